@@ -27,8 +27,11 @@ func spanAt(t int64, zone *time.Location) span {
 	return s
 }
 
-// firstAt returns the first time at which the clock shows reading or more.
-func firstAt(reading int64, zone *time.Location) int64 {
+// Reading returns what the local clock shows at t, as if that were UTC.
+func Reading(t int64, zone *time.Location) int64 { return t + spanAt(t, zone).offset }
+
+// FirstAt returns the first time at which the clock shows reading or more.
+func FirstAt(reading int64, zone *time.Location) int64 {
 	for s := spanAt(reading-Day, zone); ; s = spanAt(s.until, zone) {
 		if t := reading - s.offset; t < s.until {
 			return max(t, s.from)
@@ -36,8 +39,8 @@ func firstAt(reading int64, zone *time.Location) int64 {
 	}
 }
 
-// floor rounds down to a multiple of length, also before 1970.
-func floor(n, length int64) int64 {
+// Floor rounds n down to a multiple of length, also before 1970.
+func Floor(n, length int64) int64 {
 	rest := n % length
 	if rest < 0 {
 		rest += length

@@ -39,7 +39,7 @@ func (h *Hours) Opening(t int64) int64 {
 	}
 	for {
 		s := spanAt(t, h.zone)
-		opened := floor(t+s.offset-h.opens, Day) + h.opens - s.offset
+		opened := Floor(t+s.offset-h.opens, Day) + h.opens - s.offset
 		if t < opened+length {
 			return t
 		}

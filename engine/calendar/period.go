@@ -73,12 +73,12 @@ func (p *Period) Bounds(t int64, startDay int) (start, end int64) {
 }
 
 func (p *Period) byDate(t int64, startDay int) bounds {
-	from, until := p.dates(t+spanAt(t, p.zone).offset, startDay)
-	b := bounds{firstAt(from, p.zone), firstAt(until, p.zone)}
+	from, until := p.dates(Reading(t, p.zone), startDay)
+	b := bounds{FirstAt(from, p.zone), FirstAt(until, p.zone)}
 	if b.end <= t {
 		// The clock was put back across midnight, and the new day has already begun.
 		_, until = p.dates(until, startDay)
-		b = bounds{b.end, firstAt(until, p.zone)}
+		b = bounds{b.end, FirstAt(until, p.zone)}
 	}
 	return b
 }
@@ -87,7 +87,7 @@ func (p *Period) byDate(t int64, startDay int) bounds {
 func (p *Period) dates(reading int64, startDay int) (from, until int64) {
 	if !p.IsMonth() {
 		const firstMonday = 4 * Day
-		from = floor(reading-firstMonday, p.length) + firstMonday
+		from = Floor(reading-firstMonday, p.length) + firstMonday
 		return from, from + p.length
 	}
 	year, month, _ := time.UnixMilli(reading).UTC().Date()
@@ -103,7 +103,7 @@ func (p *Period) dates(reading int64, startDay int) (from, until int64) {
 
 func (p *Period) withinDay(t int64) bounds {
 	here := spanAt(t, p.zone)
-	start := floor(t+here.offset, p.length) - here.offset
+	start := Floor(t+here.offset, p.length) - here.offset
 	end := start + p.length
 	for s := here; start < s.from; {
 		if p.startsAtChange(s.from) {
@@ -112,7 +112,7 @@ func (p *Period) withinDay(t int64) bounds {
 		}
 		change := s.from
 		s = spanAt(change-1, p.zone)
-		start = floor(change-1+s.offset, p.length) - s.offset
+		start = Floor(change-1+s.offset, p.length) - s.offset
 	}
 	for s := here; end >= s.until; {
 		change := s.until
@@ -120,7 +120,7 @@ func (p *Period) withinDay(t int64) bounds {
 			return bounds{start, change}
 		}
 		s = spanAt(change, p.zone)
-		end = floor(change+s.offset, p.length) + p.length - s.offset
+		end = Floor(change+s.offset, p.length) + p.length - s.offset
 	}
 	return bounds{start, end}
 }
@@ -128,6 +128,6 @@ func (p *Period) withinDay(t int64) bounds {
 // startsAtChange reports whether a period starts at a change of offset: the
 // clock lands on a multiple of the length, or jumps into a new day.
 func (p *Period) startsAtChange(change int64) bool {
-	before, after := change-1+spanAt(change-1, p.zone).offset, change+spanAt(change, p.zone).offset
-	return after%p.length == 0 || floor(after, Day) > floor(before, Day)
+	before, after := Reading(change-1, p.zone), Reading(change, p.zone)
+	return after%p.length == 0 || Floor(after, Day) > Floor(before, Day)
 }

@@ -50,8 +50,8 @@ func ParseTime(text string, zone *time.Location) (int64, error) {
 		}
 		return reading - offset, nil
 	}
-	t := firstAt(reading, zone)
-	if m[4] != "" && t+spanAt(t, zone).offset != reading {
+	t := FirstAt(reading, zone)
+	if m[4] != "" && Reading(t, zone) != reading {
 		return 0, fmt.Errorf("the clocks of %s skip %s; add the offset that you mean, like +01:00", zone, diag.Quote(text))
 	}
 	return t, nil

@@ -45,3 +45,10 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 func IsText(text string) bool {
 	return utf8.ValidString(text) && strings.IndexByte(text, 0) < 0
 }
+
+// PlaceIn returns the line and column of the byte at offset in text.
+func PlaceIn(text string, offset int) Place {
+	before := text[:min(max(offset, 0), len(text))]
+	lineStart := strings.LastIndexByte(before, '\n') + 1
+	return Place{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(before[lineStart:]) + 1}
+}

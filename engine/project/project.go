@@ -1,0 +1,131 @@
+// Package project reads weir.yaml, which describes a platform: its sources,
+// tables, services and channels. All durations and times are in milliseconds.
+package project
+
+import (
+	"time"
+
+	"github.com/weirlab/weir/engine/calendar"
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/engine/schema"
+	"github.com/weirlab/weir/engine/yamldoc"
+)
+
+// A Project is a checked weir.yaml. It is never changed after loading, so
+// scenarios that run at once can share it.
+type Project struct {
+	// Name prefixes Weir's own topics.
+	Name string
+	// Dir is the folder that paths are relative to.
+	Dir  string
+	Zone *time.Location
+	// Inputs holds the sources and the tables, sorted by name.
+	Inputs   []*Input
+	Services []*Service
+	Channels []*Channel
+	// Shards is the fixed number of parts that keys are hashed to.
+	Shards   int
+	Kafka    Kafka
+	Registry Registry
+	// Metrics, Logs and Alerts are those sections as written, or nil. The
+	// packages that use them read them.
+	Metrics, Logs, Alerts *yamldoc.Node
+}
+
+// Topic returns the name of one of Weir's own topics, such as "notifications".
+func (p *Project) Topic(role string) string { return p.Name + "." + role }
+
+// Format is how an input's records are encoded.
+type Format string
+
+// The formats of an input.
+const (
+	Avro Format = "avro"
+	JSON Format = "json"
+)
+
+// An Input is a source or a table.
+type Input struct {
+	Name string
+	// Place is where weir.yaml names it.
+	Place diag.Place
+	// Index is the position in Project.Inputs.
+	Index   int
+	IsTable bool
+	Topic   string
+	Format  Format
+	// Partitions is 0 unless weir.yaml states it.
+	Partitions int
+	Schema     *schema.Schema
+	// Key locates the key field: its position in the schema, then in each
+	// nested record on the way.
+	Key schema.Path
+	// Time locates the event time. If it is empty, the record's timestamp is.
+	Time schema.Path
+	// HasWatermark is true for every source, and for a table with a lateness.
+	HasWatermark bool
+	Lateness     int64
+	// MaxAhead is 0, for no limit, only on a table that has no watermark.
+	MaxAhead int64
+	// IdleAfter is 0 when it is off.
+	IdleAfter int64
+	// TTL is 0 when a table's rows never expire.
+	TTL int64
+	// Traffic and Audit are those sections as written, or nil.
+	Traffic, Audit *yamldoc.Node
+}
+
+// A Service answers lookups from outside the platform, in JSON.
+type Service struct {
+	Name   string
+	Schema *schema.Schema
+	// Cache is for how much event time an answer is reused.
+	Cache int64
+	// URL, or DSN and Query, say where to ask. ${VARIABLES} are not yet expanded.
+	URL, DSN, Query string
+	// Headers go with each HTTP request. ${VARIABLES} are not yet expanded.
+	Headers map[string]string
+	// Timeout bounds one attempt, and Concurrency the attempts in flight.
+	Timeout     int64
+	Concurrency int
+}
+
+// A Channel is a way to reach people, with its contact policy.
+type Channel struct {
+	Name string
+	// Webhook is empty if there is none. ${VARIABLES} are not yet expanded.
+	Webhook string
+	// Headers go with each call of the webhook. ${VARIABLES} are not yet expanded.
+	Headers map[string]string
+	// Timeout bounds one call, and Concurrency the calls in flight.
+	Timeout     int64
+	Concurrency int
+	// Hours is nil when the channel is always open.
+	Hours *calendar.Hours
+	// Steps is the policy as written, or nil. The trigger package compiles it.
+	Steps *yamldoc.Node
+}
+
+// Input returns the named source or table, or nil.
+func (p *Project) Input(name string) *Input {
+	return named(p.Inputs, name, func(in *Input) string { return in.Name })
+}
+
+// Service returns the named service, or nil.
+func (p *Project) Service(name string) *Service {
+	return named(p.Services, name, func(s *Service) string { return s.Name })
+}
+
+// Channel returns the named channel, or nil.
+func (p *Project) Channel(name string) *Channel {
+	return named(p.Channels, name, func(c *Channel) string { return c.Name })
+}
+
+func named[T Input | Service | Channel](all []*T, name string, nameOf func(*T) string) *T {
+	for _, each := range all {
+		if nameOf(each) == name {
+			return each
+		}
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/weirlab/weir/engine/calendar"
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/engine/value"
+)
+
+// The first and last millisecond of the years 1 to 9999. Producers write the
+// greatest long for "never"; held within these, it is safe in arithmetic and text.
+const (
+	firstTime int64 = -62135596800000
+	lastTime  int64 = 253402300799999
+)
+
+func (u *unit) read(n int64, zone *time.Location) value.Value {
+	if u.per > 1 {
+		n = calendar.Floor(max(n, math.MinInt64+u.per), u.per) / u.per
+	}
+	if u.kind == value.Duration {
+		return value.OfDuration(n)
+	}
+	if u.times > 1 {
+		n = min(max(n, math.MinInt32), math.MaxInt32) * u.times
+	}
+	if n = min(max(n, firstTime), lastTime); u.local {
+		n = calendar.FirstAt(n, zone)
+	}
+	return value.OfTime(n)
+}
+
+func (u *unit) write(ms int64, zone *time.Location) (int64, error) {
+	if u.local {
+		ms = calendar.Reading(ms, zone)
+	}
+	if ms > math.MaxInt64/u.per || ms < math.MinInt64/u.per {
+		return 0, fmt.Errorf("the %v is out of the range of its Avro type", u.kind)
+	}
+	return calendar.Floor(ms, u.times) / u.times * u.per, nil
+}
+
+// widen returns the float with the same shortest digits, so that a producer's
+// 0.1 equals a trigger's 0.1 and not 0.10000000149.
+func widen(f float32, keep bool) value.Value {
+	if !keep || f == float32(int16(f)) {
+		return value.OfFloat(float64(f))
+	}
+	var digits [32]byte
+	// Whatever AppendFloat writes can be parsed.
+	wide, _ := strconv.ParseFloat(view(strconv.AppendFloat(digits[:0], float64(f), 'e', -1, 32)), 64)
+	return value.OfFloat(wide)
+}
+
+// convert makes a number one of target's kind, or a text one of its symbols.
+func convert(v value.Value, target *node) (value.Value, error) {
+	switch {
+	case target.base == avroEnum && target.fallback != "" && !slices.Contains(target.symbols, v.Str()):
+		return value.OfString(target.fallback), nil
+	case target.base == avroEnum:
+		return v, checkSymbol(v.Str(), target.symbols)
+	case target.kind == value.Float:
+		return value.OfFloat(v.Float()), nil
+	case v.Kind() == value.Float:
+		// Digits past MaxScale are a binary fraction's noise.
+		if math.Abs(v.Float()) < 0.01 {
+			return parseDecimal(strconv.FormatFloat(math.Round(v.Float()*1e17)/1e17, 'f', -1, 64))
+		}
+		return parseDecimal(strconv.FormatFloat(v.Float(), 'f', -1, 64))
+	default:
+		return value.OfDecimal(v.Int(), 0), nil
+	}
+}
+
+func checkSymbol(text string, symbols []string) error {
+	if len(symbols) > 0 && !slices.Contains(symbols, text) {
+		return fmt.Errorf("%s is not a symbol of the enum%s", diag.Quote(text), diag.Suggest(text, symbols))
+	}
+	return nil
+}
