@@ -1,0 +1,114 @@
+package eventfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/engine/schema"
+	"github.com/weirlab/weir/engine/value"
+)
+
+// A lineCounter tells the line of an offset in what was read through it. The
+// offsets asked for must not go back.
+type lineCounter struct {
+	io.Reader
+	offset int64
+	passed int
+	// ahead holds what was read from offset on.
+	ahead bytes.Buffer
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.ahead.Write(p[:n])
+	return n, err
+}
+
+func (c *lineCounter) lineAt(offset int64) int {
+	skipped := c.ahead.Next(int(max(offset-c.offset, 0)))
+	c.offset += int64(len(skipped))
+	c.passed += bytes.Count(skipped, []byte{'\n'})
+	return c.passed + 1
+}
+
+func (r *reader) readJSON(text io.Reader) error {
+	limit := &rowLimit{Reader: text}
+	lines := &lineCounter{Reader: limit}
+	tokens := jsontext.NewDecoder(lines)
+	var members jsontext.Decoder
+	for ; ; limit.sinceRow = 0 {
+		var err error
+		if next := tokens.PeekKind(); next == '[' && tokens.StackDepth() == 0 || next == ']' {
+			_, err = tokens.ReadToken()
+		} else if object, readErr := tokens.ReadValue(); readErr != nil {
+			err = readErr
+		} else {
+			row := r.newRow(lines.lineAt(tokens.InputOffset() - int64(len(object))))
+			members.Reset(bytes.NewBuffer(object))
+			if err := r.fillFromJSON(&row, &members); !r.emit(row, err) {
+				return nil
+			}
+		}
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			return r.problem(lines.lineAt(syntax.ByteOffset), "invalid JSON: "+syntax.Err.Error())
+		} else if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return r.problem(lines.lineAt(tokens.InputOffset()+1), err.Error())
+		}
+	}
+}
+
+func (r *reader) fillFromJSON(row *Row, members *jsontext.Decoder) error {
+	if open, _ := members.ReadToken(); open.Kind() != '{' {
+		return errors.New(`an event must be a JSON object, like {"name": "value"}`)
+	}
+	for members.PeekKind() == '"' {
+		// The object has been checked as a whole, so its parts can be read.
+		key, _ := members.ReadToken()
+		name := key.String()
+		raw, _ := members.ReadValue()
+		field, slot := r.schema.Type.Field(name)
+		switch {
+		case field != nil:
+			var err error
+			if row.Values[slot], err = r.parseMember(raw.Clone(), field.Type); err != nil {
+				return schema.InField(name, err)
+			}
+			row.Given[slot] = true
+		case strings.HasPrefix(name, "@"):
+			row.setExtra(name, textOf(raw))
+		default:
+			row.Unknown = append(row.Unknown, name)
+		}
+	}
+	if len(row.Unknown) > 0 && !slices.Contains(row.Given, true) {
+		return errors.New("no member of this object is a field, not " + diag.Quote(row.Unknown[0]) + " either" + diag.Suggest(row.Unknown[0], r.schema.Type.FieldNames()))
+	}
+	return nil
+}
+
+func (r *reader) parseMember(raw jsontext.Value, t *value.Type) (value.Value, error) {
+	if t.Kind == value.Timestamp && raw.Kind() == '"' {
+		if v, ok := r.ownTime(textOf(raw), t); ok {
+			return v, nil
+		}
+	}
+	return schema.ParseJSON(raw, t, r.zone)
+}
+
+// textOf returns a string's content, nothing for null, and others as written.
+func textOf(raw jsontext.Value) string {
+	if text, err := jsontext.AppendUnquote(nil, raw); err == nil {
+		return string(text)
+	} else if raw.Kind() == 'n' {
+		return ""
+	}
+	return string(raw)
+}
