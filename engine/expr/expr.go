@@ -93,6 +93,9 @@ func (e *Expr) Canonical() string { return e.root.canonical }
 // Type returns the type of the result. Any result can be nil, whatever Nullable says.
 func (e *Expr) Type() *value.Type { return e.root.typ }
 
+// Constant returns the result, if it is known without an event.
+func (e *Expr) Constant() (v value.Value, ok bool) { return e.root.constant, e.root.isConstant }
+
 // ReadsVars reports whether the result depends on Env.Vars.
 func (e *Expr) ReadsVars() bool { return e.readsVars }
 

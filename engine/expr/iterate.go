@@ -161,7 +161,11 @@ func (c *compiler) iteration(name string, list *node, predicate ast.Node, rest [
 	}
 	slot, body := c.with(predicate, locals...)
 	c.expect(body, name, rule.body)
-	return c.node(rule.result(list.typ, body.typ), name+"("+canonicalList([]*node{list, body, extra})+")", func(env *Env) value.Value {
+	t := rule.result(list.typ, body.typ)
+	if name == "reduce" {
+		t = c.scope.Reads.either(start, t)
+	}
+	return c.node(t, name+"("+canonicalList([]*node{list, body, extra})+")", func(env *Env) value.Value {
 		items := list.eval(env)
 		if !env.accepts(name, lists, items) {
 			return value.Value{}

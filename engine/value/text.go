@@ -132,6 +132,9 @@ func AppendKey(dst []byte, v Value) []byte {
 		return append(dst, v.Str()...)
 	case Decimal:
 		return append(dst, v.Decimal().String()...)
+	case Float:
+		// Adding zero turns -0 into 0.
+		return AppendText(dst, OfFloat(v.Float()+0), time.UTC)
 	case Timestamp:
 		return time.UnixMilli(v.n).UTC().AppendFormat(dst, TimeLayout)
 	case List, Map:

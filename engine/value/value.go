@@ -107,6 +107,10 @@ func (v Value) Float() float64 {
 	case Float:
 		return math.Float64frombits(uint64(v.n))
 	case Decimal:
+		// Both operands are exact as floats, so the quotient is correctly rounded.
+		if v.p == nil && v.n < 1<<53 && v.n > -1<<53 {
+			return float64(v.n) / math.Pow10(int(v.scale))
+		}
 		return v.Decimal().InexactFloat64()
 	default:
 		return float64(v.n)
