@@ -1,0 +1,102 @@
+package steps
+
+import (
+	"math"
+
+	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/features/internal/world"
+)
+
+// takers gives, for each fate of a notification, those since the last check on it.
+var takers = map[string]func(*world.World) ([]engine.Notification, error){
+	"sent":     (*world.World).TakeSent,
+	"withheld": (*world.World).TakeWithheld,
+}
+
+const fate = `(sent|withheld)`
+
+var notificationChecks = []Step{
+	{
+		Pattern: `these notifications are ` + fate + `:?`, Takes: Table, Check: true,
+		Examples: []string{`these notifications are sent:`, `these notifications are withheld:`},
+		Below: `| to          | time  | total  |
+| 77010000001 | 11:30 | 700.50 |`,
+		Summary: "Settles, then checks all those since the last such check: no more and no fewer, in any order, on the columns given. " +
+			"The columns are `id`, `trigger`, `version`, `channel`, `to`, `time`, `text`, `reason` and the triggers' fields.",
+		Run: func(w *world.World, c Call) error {
+			got, err := takers[c.Args[0]](w)
+			if err != nil {
+				return err
+			}
+			return w.ExpectTable(got, c.Table)
+		},
+	},
+	{
+		Pattern: `{n} notifications? (?:is|are) ` + fate, Check: true,
+		Examples: []string{`3 notifications are sent`, `1 notification is sent`, `no notification is sent`, `no notification is withheld`},
+		Summary:  "Settles, then counts those since the last such check.",
+		Run: func(w *world.World, c Call) error {
+			got, err := takers[c.Args[1]](w)
+			if err != nil {
+				return err
+			}
+			return w.ExpectCount(got, c.Count(0))
+		},
+	},
+	{
+		Pattern: `nothing is waiting`, Check: true,
+		Examples: []string{`nothing is waiting`},
+		Summary:  "Settles, then checks that no delay, window or pattern is still open, and that nothing waits for its time or for a channel's hours.",
+		Run:      func(w *world.World, _ Call) error { return w.ExpectNothingWaiting() },
+	},
+	{
+		Pattern: `no notification has been sent yet`, Check: true,
+		Examples: []string{`no notification has been sent yet`},
+		Summary:  "Checks that none was sent since the last check, without settling. It is the only check on notifications that works while a trigger is held back.",
+		Run: func(w *world.World, _ Call) error {
+			got, err := w.TakeSentSoFar()
+			if err != nil {
+				return err
+			}
+			return w.ExpectCount(got, 0)
+		},
+	},
+}
+
+var platformChecks = []Step{
+	{
+		Pattern: `{n} events? (?:is|are) late`, Check: true,
+		Examples: []string{`2 events are late`, `1 event is late`},
+		Summary:  "Counts the late events since the last such check. A late event that no step expects fails the scenario.",
+		Run:      func(w *world.World, c Call) error { return w.ExpectLate(c.Count(0)) },
+	},
+	{
+		Pattern: `{n} events? (?:has|have) failed(?: with {text})?`, Check: true,
+		Examples: []string{`2 events have failed`, `1 event has failed`, `1 event has failed with "division by zero"`},
+		Summary: "Likewise for failed events, each of which must have the text in its reason. It moves no watermark, " +
+			"so an event that fails in a trigger that waits is seen only after a check on notifications, or after the lateness has passed.",
+		Run: func(w *world.World, c Call) error { return w.ExpectFailed(c.Count(0), c.Unescaped(1)) },
+	},
+	{
+		Pattern: `the watermark is held by {name}`, Check: true,
+		Examples: []string{`the watermark is held by "billing"`},
+		Summary:  "Checks that this source has the least watermark, either alone or because it has fallen behind the clock minus its lateness.",
+		Run:      func(w *world.World, c Call) error { return w.ExpectWatermarkHeldBy(c.Args[0]) },
+	},
+	{
+		Pattern: `the metric {name}(?: for {name})? is(?: at (least|most))? (\d{1,18})`, Check: true,
+		Examples: []string{`the metric "events" for "topups" is 3`, `the metric "checkpoints" is at least 1`, `the metric "lag" is at most 0`},
+		Summary: "Checks a total since the scenario began. `events`, `late_events`, `failed_events` and `lag` are kept by source, " +
+			"`notifications` and `withheld_notifications` by trigger, and `checkpoints` and `failed_checkpoints` for the engine.",
+		Run: func(w *world.World, c Call) error {
+			least, most := c.Count(3), c.Count(3)
+			switch c.Args[2] {
+			case "least":
+				most = math.MaxInt64
+			case "most":
+				least = 0
+			}
+			return w.ExpectMetric(c.Args[0], c.Args[1], least, most)
+		},
+	},
+}

@@ -1,0 +1,160 @@
+package world
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/calendar"
+)
+
+// trafficSlice is how much traffic the engine gets at a time.
+const trafficSlice = 10 * calendar.Second
+
+// endOfTime keeps every time printable with a year of four digits.
+var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+
+// SetTime sets the clock. It may go back only while no event is in.
+func (w *World) SetTime(text string) error {
+	t, err := w.parseTime(text, w.clock)
+	switch {
+	case err != nil:
+		return err
+	case t >= w.clock:
+		return w.Pass(t - w.clock)
+	case w.running:
+		return fmt.Errorf("the clock is at %s, and only goes forward once an event is in; set the time before the first event",
+			w.Now().Format(time.DateTime+".999"))
+	}
+	w.settledAt = engine.Never
+	w.setClock(t)
+	return nil
+}
+
+// Pass lets time pass.
+func (w *World) Pass(duration int64) error {
+	if duration > endOfTime-w.clock {
+		return fmt.Errorf("the clock cannot go past the year %d", w.local(endOfTime).Year())
+	}
+	return w.advance(w.clock + duration)
+}
+
+// advance is the one place where time passes. It jumps, and stops on the way
+// only where the result depends on when the engine works. Whatever else must
+// happen as time passes adds its times to nextStop and its work to sync.
+func (w *World) advance(to int64) error {
+	for w.clock < to {
+		stop := to
+		if w.running && w.watchesClock() {
+			if err := w.sync(); err != nil {
+				return err
+			}
+			stop = min(stop, w.nextStop())
+		}
+		for _, f := range w.feeds {
+			if f.stopped || f.traffic.Count == 0 {
+				continue
+			}
+			stop = min(stop, w.clock-w.clock%trafficSlice+trafficSlice)
+		}
+		if err := w.tick(stop); err != nil {
+			return err
+		}
+		if stop < to {
+			if err := w.sync(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// tick moves the clock, with the traffic that happens on the way.
+func (w *World) tick(to int64) error {
+	for _, f := range w.feeds {
+		if !f.stopped {
+			if err := f.traffic.Send(w.ctx, f.Producer, to); err != nil {
+				return err
+			}
+		}
+	}
+	w.setClock(to)
+	return w.ctx.Err()
+}
+
+func (w *World) setClock(now int64) {
+	w.clock, w.stale = now, true
+	w.platform.SetClock(now)
+}
+
+// watchesClock reports whether the engine's own clock can change a result.
+func (w *World) watchesClock() bool {
+	for _, program := range w.versions {
+		if program.Notify.Expires > 0 {
+			return true
+		}
+	}
+	for _, f := range w.feeds {
+		if f.stopped && f.Input.IdleAfter > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// nextStop returns the next time at which an engine that runs all along would
+// release something.
+func (w *World) nextStop() int64 {
+	next := engine.Forever
+	consider := func(t int64) {
+		if t > w.clock {
+			next = min(next, t)
+		}
+	}
+	for _, waiting := range w.platform.Results().Status.Waiting {
+		lateness := int64(0)
+		for _, name := range waiting.Inputs {
+			lateness = max(lateness, w.project.Input(name).Lateness)
+		}
+		consider(waiting.Due + lateness + 1)
+	}
+	for _, f := range w.feeds {
+		if f.stopped && f.Input.IdleAfter > 0 {
+			consider(f.quietSince + f.Input.IdleAfter)
+		}
+	}
+	return next
+}
+
+// line is where a generator keeps its input's watermark.
+func (w *World) line(f *feed) int64 { return max(w.clock-f.Input.Lateness, w.settledAt) }
+
+func (w *World) pings(f *feed) bool { return w.running && !f.stopped && f.Input.HasWatermark }
+
+func (w *World) pingAll() error {
+	for _, f := range w.feeds {
+		if w.pings(f) {
+			if err := f.PingAll(w.ctx, w.line(f), w.clock); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sync brings the engine to where it would be had it run all along.
+func (w *World) sync() error {
+	if !w.stale || !w.running {
+		return nil
+	}
+	return w.checkpoint()
+}
+
+// checkpoint waits for one checkpoint attempt over all the input.
+func (w *World) checkpoint() error {
+	if err := w.pingAll(); err != nil {
+		return err
+	}
+	w.stale = false
+	return w.platform.Sync(w.ctx)
+}
