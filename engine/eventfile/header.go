@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/schema"
@@ -62,10 +61,10 @@ func (r *reader) findHeader(sample string) (header, error) {
 	} else if best.matches == 0 {
 		return best, r.problem(1, "no header names a field; start with a line like "+strings.Join(r.schema.Type.FieldNames(), ","))
 	}
-	for i, a := range best.columns {
-		for _, b := range best.columns[:i] {
-			shared := min(len(a.path), len(b.path))
-			if shared > 0 && slices.Equal(a.path[:shared], b.path[:shared]) {
+	used := slices.DeleteFunc(slices.Clone(best.columns), func(c column) bool { return c.field == nil })
+	for i, a := range used {
+		for _, b := range used[:i] {
+			if shared := min(len(a.path), len(b.path)); slices.Equal(a.path[:shared], b.path[:shared]) {
 				return best, r.problem(best.line, fmt.Sprintf("the columns %s and %s give the same field; remove or rename one", diag.Quote(b.name), diag.Quote(a.name)))
 			}
 		}
@@ -87,14 +86,10 @@ func (r *reader) headerOf(cells []string) (h header) {
 	return h
 }
 
-// findField matches "Customer ID" to customerId, and "device.imei" to a nested field.
+// findField returns the field of a column, which may be nested, like "device.imei".
 func findField(record *value.Type, name string) (path schema.Path, field *value.Field) {
 	for part := range strings.SplitSeq(name, ".") {
-		_, slot := record.Field(part)
-		if slot < 0 {
-			wanted := loosely(part)
-			slot = slices.IndexFunc(record.Fields, func(f *value.Field) bool { return wanted != "" && loosely(f.Name) == wanted })
-		}
+		slot := schema.MatchColumn(record, part)
 		if slot < 0 {
 			return nil, nil
 		}
@@ -104,19 +99,10 @@ func findField(record *value.Type, name string) (path schema.Path, field *value.
 	return path, field
 }
 
-func loosely(name string) string {
-	return strings.Map(func(char rune) rune {
-		if unicode.IsSpace(char) || char == '_' || char == '-' || char == '\ufeff' {
-			return -1
-		}
-		return unicode.ToLower(char)
-	}, name)
-}
-
 // records returns a reader of the rows below the header.
 func (h header) records(text *bufio.Reader) (*csv.Reader, *rowLimit) {
 	for range h.line {
-		// The sample held these lines, so they can be read.
+		// The sample held the start of these lines. An error comes again with the rows.
 		_, _ = text.ReadString('\n')
 	}
 	limit := &rowLimit{Reader: text}

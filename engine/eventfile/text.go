@@ -2,8 +2,6 @@ package eventfile
 
 import (
 	"bufio"
-	"bytes"
-	"errors"
 	"io"
 
 	"github.com/weirlab/weir/engine/diag"
@@ -11,38 +9,38 @@ import (
 
 // tidyText returns r as UTF-8 lines that end in "\n" with no space before it.
 func tidyText(r io.Reader) *bufio.Reader {
-	lines := bufio.NewScanner(diag.Decoded(r))
-	lines.Buffer(make([]byte, 64<<10), MaxRowBytes)
-	lines.Split(splitLines)
-	return bufio.NewReaderSize(&tidyReader{lines: lines}, sampleBytes)
-}
-
-// splitLines also ends a line at a lone "\r", as old Mac spreadsheets do.
-func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	end := bytes.IndexAny(data, "\r\n")
-	if end >= 0 && data[end] == '\r' && end+1 < len(data) && data[end+1] != '\n' {
-		return end + 1, data[:end], nil
-	}
-	return bufio.ScanLines(data, atEOF)
+	return bufio.NewReaderSize(&tidyReader{in: bufio.NewReader(diag.Decoded(r))}, sampleBytes)
 }
 
 type tidyReader struct {
-	lines   *bufio.Scanner
-	pending bytes.Buffer
+	in *bufio.Reader
+	// spaces are held back until it is known that they do not end a line.
+	spaces  int
+	afterCR bool
 }
 
-func (t *tidyReader) Read(p []byte) (int, error) {
-	if t.pending.Len() == 0 && t.lines.Scan() {
-		t.pending.Write(bytes.TrimRight(t.lines.Bytes(), " "))
-		t.pending.WriteByte('\n')
-	}
-	if err := t.lines.Err(); t.pending.Len() == 0 && err != nil {
-		if errors.Is(err, bufio.ErrTooLong) {
-			err = errLongRow
+// Read also ends a line at a lone "\r", as old Mac spreadsheets do.
+func (t *tidyReader) Read(p []byte) (n int, err error) {
+	for n < len(p) {
+		char, err := t.in.ReadByte()
+		switch {
+		case err != nil:
+			return n, err
+		case char == '\n' && t.afterCR:
+		case char == '\n' || char == '\r':
+			p[n], t.spaces, n = '\n', 0, n+1
+		case char == ' ':
+			t.spaces++
+		case t.spaces > 0:
+			p[n], t.spaces, n = ' ', t.spaces-1, n+1
+			// A byte that was just read can be unread.
+			_ = t.in.UnreadByte()
+		default:
+			p[n], n = char, n+1
 		}
-		return 0, err
+		t.afterCR = char == '\r'
 	}
-	return t.pending.Read(p)
+	return n, nil
 }
 
 // A rowLimit fails once too much is read for one row, which may span lines.

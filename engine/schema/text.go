@@ -3,9 +3,11 @@ package schema
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,6 +15,25 @@ import (
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/value"
 )
+
+// MatchColumn returns the position of the field that a column is for, or -1.
+// "Customer ID" and customer_id are both for customerId.
+func MatchColumn(record *value.Type, column string) int {
+	if _, slot := record.Field(column); slot >= 0 {
+		return slot
+	}
+	wanted := loosely(column)
+	return slices.IndexFunc(record.Fields, func(f *value.Field) bool { return wanted != "" && loosely(f.Name) == wanted })
+}
+
+func loosely(name string) string {
+	return strings.Map(func(char rune) rune {
+		if unicode.IsSpace(char) || char == '_' || char == '-' || char == '\ufeff' {
+			return -1
+		}
+		return unicode.ToLower(char)
+	}, name)
+}
 
 // ParseText reads one cell of a table. An empty cell is nil, whatever its type.
 // Lists, maps and records are written as JSON.

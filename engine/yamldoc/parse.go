@@ -149,7 +149,7 @@ func (b *builder) buildMap(n *Node, y *yaml.Node, depth int) {
 // isFragment reports whether an entry in braces is really the rest of the value before it.
 func (b *builder) isFragment(last *Node, key, val *yaml.Node) bool {
 	if val.Kind == yaml.ScalarNode && val.Value == "" && val.Style == 0 {
-		return b.charAt(key.Line, key.Column+len([]rune(key.Value))) != ':'
+		return isUnclosed(last.Text) || !strings.Contains(key.Value, ":") && b.charAt(key.Line, key.Column+len([]rune(key.Value))) != ':'
 	}
 	return strings.ContainsAny(key.Value, `()?"'`) && isUnclosed(last.Text)
 }
