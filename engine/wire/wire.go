@@ -4,11 +4,21 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"math/bits"
+	"strings"
 	"unsafe"
 )
 
 // ErrCorrupt reports stored bytes that no version of Weir wrote.
 var ErrCorrupt = errors.New("stored data is corrupt")
+
+// ErrNewer reports stored bytes of a later format.
+var ErrNewer = errors.New("stored data is from a newer Weir")
+
+// Format is the first byte of every block, message and control event that Weir
+// stores. It covers all that is inside them.
+const Format = 1
 
 // AppendInt appends a zigzag varint.
 func AppendInt(dst []byte, n int64) []byte { return binary.AppendVarint(dst, n) }
@@ -28,6 +38,31 @@ func AppendOrdered(dst []byte, n int64) []byte {
 
 // Ordered reads the number that AppendOrdered wrote at the start of b.
 func Ordered(b []byte) int64 { return int64(binary.BigEndian.Uint64(b) ^ 1<<63) }
+
+// AppendRank appends n in as few bytes as it needs. They sort as the numbers do.
+func AppendRank(dst []byte, n int64) []byte {
+	size := (bits.Len64(uint64(n^n>>63)) + 7) / 8
+	if n < 0 {
+		dst = append(dst, byte(0x7f-size))
+	} else {
+		dst = append(dst, byte(0x80+size))
+	}
+	for ; size > 0; size-- {
+		dst = append(dst, byte(n>>(8*size-8)))
+	}
+	return dst
+}
+
+// AppendSortable appends text so that it sorts as it does alone, whatever follows.
+func AppendSortable(dst []byte, text string) []byte {
+	for {
+		before, after, found := strings.Cut(text, "\x00")
+		if dst = append(dst, before...); !found {
+			return append(dst, 0, 1)
+		}
+		dst, text = append(dst, 0, 0xff), after
+	}
+}
 
 // View returns b as a string without copying. It is valid while b is unchanged.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
@@ -106,9 +141,26 @@ func (r *Reader) Length() int {
 	return int(n)
 }
 
+// Format reads the format's number, and refuses one that this version does not know.
+func (r *Reader) Format() error {
+	switch format := r.Byte(); {
+	case format > Format:
+		return fmt.Errorf("%w: it has format %d, and this version reads up to %d; upgrade Weir", ErrNewer, format, Format)
+	case format == 0:
+		return ErrCorrupt
+	}
+	return nil
+}
+
 // Bytes reads what AppendBytes wrote.
-func (r *Reader) Bytes() []byte {
-	n := r.Length()
+func (r *Reader) Bytes() []byte { return r.Take(r.Count()) }
+
+// Take reads n bytes.
+func (r *Reader) Take(n int) []byte {
+	if n > len(r.buf)-r.at {
+		r.Fail()
+		n = 0
+	}
 	r.at += n
 	return r.buf[r.at-n : r.at : r.at]
 }
@@ -124,4 +176,26 @@ func (r *Reader) Ordered() int64 {
 	}
 	r.at += 8
 	return Ordered(r.buf[r.at-8:])
+}
+
+// Rank reads what AppendRank wrote.
+func (r *Reader) Rank() int64 {
+	n, size := int64(0), int(r.Byte())-0x80
+	if size < 0 {
+		n, size = -1, -size-1
+	}
+	for _, b := range r.Take(size) {
+		n = n<<8 | int64(b)
+	}
+	return n
+}
+
+// Sortable reads what AppendSortable wrote, as a view of the buffer if it can.
+func (r *Reader) Sortable() string {
+	end := strings.Index(View(r.Rest()), "\x00\x01")
+	if end < 0 {
+		r.Fail()
+		return ""
+	}
+	return strings.ReplaceAll(View(r.Take(end + 2)[:end]), "\x00\xff", "\x00")
 }

@@ -1,0 +1,107 @@
+package control
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/weirlab/weir/engine/wire"
+)
+
+// A Version is an accepted submission.
+type Version struct {
+	Verdict
+	// Index is the position among all accepted submissions.
+	Index int
+	Text  string
+}
+
+// A Catalog is the state that the control topic describes. Its zero value is empty.
+type Catalog struct {
+	// Versions holds every accepted submission, since events that wait for the
+	// watermark run the version that they arrived under.
+	Versions []*Version
+	// Changes counts the changes to the triggers.
+	Changes int
+
+	latest  map[string]*Version
+	counts  map[string]int
+	watched map[string]bool
+	pending []pendingRequest
+}
+
+type pendingRequest struct {
+	Request
+	offset int64
+	judged bool
+	// err says why the record is no request.
+	err error
+}
+
+// Apply reads the record at an offset of the control topic. It returns the
+// verdict, if the record is one that counts.
+func (c *Catalog) Apply(offset int64, value []byte) (*Verdict, error) {
+	if c.latest == nil {
+		c.latest, c.counts, c.watched = map[string]*Version{}, map[string]int{}, map[string]bool{}
+	}
+	event, err := Decode(value)
+	switch {
+	// Any text that somebody types into the topic starts with a higher byte.
+	case errors.Is(err, wire.ErrNewer) && value[0] < '\t':
+		return nil, err
+	case err != nil:
+		c.pending = append(c.pending, pendingRequest{offset: offset, err: err})
+		return nil, nil
+	case event.Request != nil:
+		c.pending = append(c.pending, pendingRequest{Request: *event.Request, offset: offset})
+		return nil, nil
+	}
+	// A request is judged twice if its judge moved meanwhile. The first verdict holds.
+	at := slices.IndexFunc(c.pending, func(p pendingRequest) bool { return p.offset == event.Verdict.Request })
+	if at < 0 {
+		return nil, nil
+	}
+	if event.Verdict.Rejection == "" {
+		c.accept(c.pending[at].Request, *event.Verdict)
+	}
+	c.pending = slices.Delete(c.pending, at, at+1)
+	return event.Verdict, nil
+}
+
+func (c *Catalog) accept(request Request, verdict Verdict) {
+	switch request.Action {
+	case Submit:
+		version := &Version{Verdict: verdict, Index: len(c.Versions), Text: request.Text}
+		c.Versions = append(c.Versions, version)
+		c.latest[verdict.Trigger], c.counts[verdict.Trigger] = version, verdict.Version
+		c.Changes++
+	case Withdraw:
+		delete(c.latest, verdict.Trigger)
+		c.Changes++
+	case Watch:
+		c.watched[request.Trigger] = true
+	case Unwatch:
+		delete(c.watched, request.Trigger)
+	}
+}
+
+// Latest returns the version of a trigger that is in force, or nil.
+func (c *Catalog) Latest(id string) *Version { return c.latest[id] }
+
+// Triggers returns the versions in force, by id.
+func (c *Catalog) Triggers() []*Version {
+	var versions []*Version
+	for _, id := range slices.Sorted(maps.Keys(c.latest)) {
+		versions = append(versions, c.latest[id])
+	}
+	return versions
+}
+
+// IsWatched reports whether a key's events are traced.
+func (c *Catalog) IsWatched(key string) bool { return len(c.watched) > 0 && c.watched[key] }
+
+// Watched returns the watched keys, sorted.
+func (c *Catalog) Watched() []string { return slices.Sorted(maps.Keys(c.watched)) }
+
+// HasPending reports whether some request has no verdict yet.
+func (c *Catalog) HasPending() bool { return len(c.pending) > 0 }

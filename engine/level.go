@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/trigger"
+)
+
+// A level is where events wait for a watermark after an exchange. Triggers that
+// wait for the same inputs form a lane and share its levels, one for each
+// exchange on their way. A single watermark would deadlock at a second `by`.
+type level struct {
+	name string
+	// index is the position of its station in each shard.
+	index, depth int
+	inputs       []*project.Input
+	// channel is set on the levels of a contact policy.
+	channel *project.Channel
+
+	// isLive is false once no trigger in force uses the level. It then drains.
+	isLive bool
+	// upstream are the levels that send to it. Without any, the readers do.
+	upstream []*level
+	// timed are the steps whose timers fire in its order.
+	timed       []*step
+	hasServices bool
+}
+
+// immediateLevel holds nothing back. Notifications of triggers without state go
+// through it only so that identical events meet in one shard and get different ids.
+const immediateLevel = "!"
+
+func (p *plans) levelNamed(name string) *level {
+	l := p.levels[name]
+	if l == nil {
+		l = &level{name: strings.Clone(name), index: len(p.levels)}
+		p.levels[l.name] = l
+		p.ordered = append(p.ordered, l)
+	}
+	return l
+}
+
+func (p *plans) levelOf(program *trigger.Program, channel *project.Channel, depth int) *level {
+	inputs := program.WaitsFor()
+	if len(inputs) == 0 {
+		inputs = program.Sources
+	}
+	name := strconv.Itoa(depth)
+	for _, in := range inputs {
+		name += "," + in.Name
+	}
+	if channel != nil {
+		name += "@" + channel.Name
+	}
+	l := p.levelNamed(name)
+	l.depth, l.inputs, l.channel = depth, inputs, channel
+	return l
+}
+
+// linkLevels marks the levels of the plans in force, and sorts all levels so
+// that one pass takes an event as far as it can go.
+func (p *plans) linkLevels() {
+	for _, l := range p.ordered {
+		l.isLive, l.upstream, l.timed = false, nil, nil
+	}
+	for _, plan := range p.inForce {
+		for depth, l := range plan.levels {
+			if l.isLive = true; depth > 0 {
+				l.follow(plan.levels[depth-1])
+			}
+		}
+		for _, st := range plan.steps {
+			if st.hasTimers() {
+				st.level.timed = append(st.level.timed, st)
+			}
+		}
+		// A shadow trigger sends nothing, so it must not hold a channel back.
+		if plan.policy != nil && len(plan.policy.levels) > 0 && !plan.Shadow {
+			plan.policy.levels[0].follow(plan.lastLevel())
+		}
+	}
+	slices.SortStableFunc(p.ordered, func(a, b *level) int { return a.rank() - b.rank() })
+}
+
+func (l *level) follow(upstream *level) {
+	if !slices.Contains(l.upstream, upstream) {
+		l.upstream = append(l.upstream, upstream)
+	}
+}
+
+func (l *level) rank() int {
+	switch {
+	case !l.isLive:
+		return -1
+	case l.channel != nil:
+		return 1<<16 + l.depth
+	}
+	return l.depth
+}
+
+// waitsFor names every input whose watermark holds the level back.
+func (l *level) waitsFor() []string {
+	var names []string
+	for _, in := range l.inputs {
+		names = append(names, in.Name)
+	}
+	for _, upstream := range l.upstream {
+		names = append(names, upstream.waitsFor()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"strconv"
+
+	"github.com/weirlab/weir/engine/project"
+)
+
+// A partition is how far a shard has read one partition of an input. One shard
+// reads each partition of a source. Every shard reads all of a table's, and
+// keeps its own keys.
+type partition struct {
+	offset, watermark *int64
+	// quietSince is the arrival of the last record, or when it was first found empty.
+	quietSince *int64
+}
+
+// SetPartitions says how many partitions an input has. The number may only grow.
+func (w *Worker) SetPartitions(in *project.Input, count int) {
+	w.inputs[in.Index].partitions = max(w.inputs[in.Index].partitions, count)
+}
+
+// partitionsOf has a nil for each partition that the shard does not read.
+func (s *shard) partitionsOf(in *input) []*partition {
+	known := &s.partitions[in.Index]
+	for number := len(*known); number < in.partitions; number++ {
+		var p *partition
+		if in.IsTable || s.isReaderOf(in, number) {
+			c := s.cell(cellMark, in.Name+"/"+strconv.Itoa(number), 0, Never, Never)
+			p = &partition{&c[0], &c[1], &c[2]}
+		}
+		*known = append(*known, p)
+	}
+	return *known
+}
+
+func (s *shard) isReaderOf(in *input, partition int) bool {
+	return ReaderOf(in.Input, partition, len(s.shards)) == s.number
+}
+
+// ownWatermark returns the least watermark of the partitions that the shard reads.
+func (s *shard) ownWatermark(in *input) int64 {
+	if in.partitions == 0 {
+		return Never
+	}
+	least := Forever
+	for _, p := range s.partitionsOf(in) {
+		if p != nil {
+			least = min(least, *p.watermark)
+		}
+	}
+	return least
+}
+
+func (w *Worker) eachReading(in *project.Input, number int, visit func(*partition)) {
+	for _, s := range w.owned {
+		if p := s.partitionsOf(w.inputs[in.Index])[number]; p != nil {
+			visit(p)
+		}
+	}
+}
+
+// Offset returns the next offset to Read in a partition, if this worker reads it.
+func (w *Worker) Offset(in *project.Input, number int) (offset int64, reads bool) {
+	offset = Forever
+	w.eachReading(in, number, func(p *partition) { offset, reads = min(offset, *p.offset), true })
+	return offset, reads
+}
+
+// Skip moves past offsets that hold no record, such as a transaction's markers.
+func (w *Worker) Skip(in *project.Input, number int, next int64) {
+	w.eachReading(in, number, func(p *partition) { *p.offset = max(*p.offset, next) })
+}
+
+// AtEnd says that a partition has been read to its end, which lets idle_after act.
+func (w *Worker) AtEnd(in *project.Input, number int) {
+	if in.IdleAfter == 0 {
+		return
+	}
+	w.eachReading(in, number, func(p *partition) {
+		if *p.quietSince == Never || *p.quietSince > w.clock {
+			*p.quietSince = w.clock
+		}
+		if w.clock-*p.quietSince >= in.IdleAfter {
+			*p.watermark = max(*p.watermark, w.clock-in.Lateness)
+		}
+	})
+}
+
+// Lead returns how far in event time a source's partition is ahead of the lane
+// that is nearest behind it. Reading on would only add to what waits. It is 0
+// if some trigger could use the partition's events at once.
+func (w *Worker) Lead(source *project.Input, number int) int64 {
+	in, s := w.inputs[source.Index], w.shards[ReaderOf(source, number, len(w.shards))]
+	watermark, nearest := *s.partitionsOf(in)[number].watermark, Never
+	for _, p := range in.started {
+		if p.isStateless {
+			return 0
+		}
+		nearest = max(nearest, s.stationAt(p.levels[0]).watermark())
+	}
+	for _, a := range in.awaiting {
+		nearest = max(nearest, s.stationAt(a.step.plan.levels[0]).watermark())
+	}
+	switch {
+	case watermark <= nearest || len(in.started)+len(in.awaiting) == 0:
+		return 0
+	case nearest == Never:
+		return Forever
+	}
+	return watermark - nearest
+}

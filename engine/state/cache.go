@@ -1,0 +1,198 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/btree"
+
+	"github.com/weirlab/weir/engine/wire"
+)
+
+const (
+	// The log may grow to logSlack times the state, plus minLogBytes, before a snapshot.
+	logSlack    = 4
+	minLogBytes = 1 << 20
+	// minFlushBytes keeps a small state from being written out again and again.
+	minFlushBytes = 16 << 20
+	// warmSlice is how many keys a checkpoint loads after a restart.
+	warmSlice     = 8192
+	maxQueuedKeys = 1 << 15
+)
+
+// positionKey holds, on disk alone, the place in the log that the disk has reached.
+var (
+	positionKey = []byte{0}
+	firstKey    = []byte{1}
+)
+
+// cachePolicy decides what moves between memory and disk.
+type cachePolicy struct {
+	// unflushedBytes is how much of the log a restart would have to replay.
+	unflushedBytes int
+	// hand is the slab that was last evicted.
+	hand int
+	// warmFrom is the next key to load ahead of need, or nil.
+	warmFrom                 []byte
+	sweepSoon, snapshotEnded bool
+}
+
+// Open returns the state that a disk holds. Replay the log from Offset before use.
+func Open(disk Disk) (*Store, error) {
+	s := &Store{mem: newMemory(), disk: disk}
+	position, err := disk.Get(positionKey)
+	if s.complete = position == nil; s.complete {
+		return s, err
+	}
+	r := wire.NewReader(position)
+	if err := r.Format(); err != nil {
+		return nil, err
+	}
+	s.log = logPosition{r.Int(), r.Int(), r.Int(), r.Int(), r.Int(), r.Int()}
+	s.cache.warmFrom = firstKey
+	return s, r.Err()
+}
+
+// SweepSoon starts a snapshot early, because much of the state has become useless.
+func (s *Store) SweepSoon() { s.cache.sweepSoon = true }
+
+// Committed says that the last Delta is in the log, which now ends at offset,
+// or has not grown if that is 0. It brings memory under budget bytes.
+func (s *Store) Committed(offset int64, budget int) error {
+	s.log.offset = max(s.log.offset, offset)
+	s.mem.compact()
+	size := max(s.log.snapshot, int64(s.mem.live))
+	startsPass := s.pass == nil && (s.cache.sweepSoon || s.log.bytes > logSlack*size+minLogBytes)
+	if startsPass || s.cache.unflushedBytes > max(s.mem.live, minFlushBytes) {
+		if err := s.Flush(); err != nil {
+			return err
+		}
+	}
+	if startsPass {
+		s.pass = &snapshotPass{cursor: firstKey, first: s.log.next, bytesBefore: s.log.bytes}
+		s.cache.sweepSoon = false
+	}
+	if s.cache.snapshotEnded && !s.complete && s.cache.warmFrom == nil && s.log.snapshot*3 < int64(budget) {
+		s.cache.warmFrom = firstKey
+	}
+	s.cache.snapshotEnded = false
+	if s.cache.warmFrom != nil && s.Bytes() < budget/10*9 {
+		s.warm()
+	}
+	return cmp.Or(s.err, s.keepWithin(budget))
+}
+
+// warm loads keys in order, which is far cheaper than missing them one by one.
+func (s *Store) warm() {
+	from, room := s.cache.warmFrom, warmSlice
+	s.cache.warmFrom = nil
+	s.fail(s.disk.Scan(from, func(key, value []byte) bool {
+		if room -= 1 + len(value)/256; room < 0 && !bytes.Equal(key, from) {
+			s.cache.warmFrom = bytes.Clone(key)
+			return false
+		}
+		hash := hashOf(key)
+		if position, r := s.mem.find(key, hash); r == 0 {
+			s.mem.write(position, hash, key, value, len(value), logged|stored)
+		}
+		return true
+	}))
+	s.complete = s.cache.warmFrom == nil
+}
+
+// keepWithin evicts a good share at a time, because each eviction needs a flush.
+func (s *Store) keepWithin(budget int) error {
+	if s.Bytes() <= budget {
+		return nil
+	}
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	s.forgetQueues()
+	for s.mem.allocated > 0 && s.Bytes() > budget/5*4 {
+		s.cache.hand = (s.cache.hand + 1) % len(s.mem.slabs)
+		if s.mem.slabs[s.cache.hand].data == nil {
+			continue
+		}
+		for _, e := range s.mem.entries(s.cache.hand) {
+			s.mem.remove(e)
+		}
+		s.mem.release(s.cache.hand)
+		s.complete, s.cache.warmFrom = false, nil
+	}
+	return nil
+}
+
+func (s *Store) forgetQueues() {
+	s.queued = btree.Set[string]{}
+	s.queueEpoch++
+}
+
+// Flush writes what has changed to the disk. Call it only while all is committed.
+func (s *Store) Flush() error {
+	if s.cache.unflushedBytes == 0 {
+		return nil
+	}
+	changes := s.sortedUnflushed()
+	position := []byte{wire.Format}
+	for _, n := range [...]int64{s.log.next, s.log.first, s.log.bytes, s.log.snapshot, s.log.unbrokenFrom, s.log.offset} {
+		position = wire.AppendInt(position, n)
+	}
+	err := s.disk.Write(func(yield func(key, value []byte) bool) {
+		if !yield(positionKey, position) {
+			return
+		}
+		for _, change := range changes {
+			e := s.mem.at(change.ref)
+			value := e.value()
+			if e[0] = e[0]&^unflushed | stored; e.has(deleted) {
+				value = nil
+				s.mem.remove(e)
+			}
+			if !yield(e.key(), value) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		s.fail(fmt.Errorf("writing state to disk: %w", err))
+		return s.err
+	}
+	s.cache.unflushedBytes = 0
+	if s.queued.Len() > maxQueuedKeys {
+		s.forgetQueues()
+	}
+	return nil
+}
+
+// A sortedRef carries the start of its key, so that sorting rarely reads a slab.
+type sortedRef struct {
+	high, low uint64
+	ref       ref
+}
+
+func (s *Store) sortedUnflushed() []sortedRef {
+	var changes []sortedRef
+	for number := range s.mem.slabs {
+		for r, e := range s.mem.entries(number) {
+			if e.has(unflushed) {
+				var start [16]byte
+				copy(start[:], e.key())
+				changes = append(changes, sortedRef{binary.BigEndian.Uint64(start[:]), binary.BigEndian.Uint64(start[8:]), r})
+			}
+		}
+	}
+	slices.SortFunc(changes, func(a, b sortedRef) int {
+		switch {
+		case a.high != b.high:
+			return cmp.Compare(a.high, b.high)
+		case a.low != b.low:
+			return cmp.Compare(a.low, b.low)
+		}
+		return bytes.Compare(s.mem.at(a.ref).key(), s.mem.at(b.ref).key())
+	})
+	return changes
+}

@@ -1,0 +1,209 @@
+package state
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/weirlab/weir/engine/wire"
+)
+
+const (
+	blockBytes = 512 << 10
+	// recordOverhead is about what a broker stores beside a block.
+	recordOverhead    = 100
+	typicalEntryBytes = 48
+)
+
+// A Block is one record of a shard's compacted log. A nil Value is a tombstone
+// for a block that a snapshot has replaced.
+type Block struct{ Key, Value []byte }
+
+// logPosition is what a Store knows of its log. Blocks are numbered from 0.
+type logPosition struct {
+	// next numbers the next block. The blocks from first on hold every key.
+	next, first int64
+	// bytes is the size of those blocks, and snapshot that of the last snapshot.
+	bytes, snapshot int64
+	// unbrokenFrom is the block since which the Store has missed none.
+	unbrokenFrom int64
+	// offset is where in the log the next block is.
+	offset int64
+}
+
+// A snapshotPass copies every key into the log, a slice with each checkpoint,
+// after which the blocks before it can go.
+type snapshotPass struct {
+	cursor []byte
+	// first and bytesBefore are the log's position when the pass began.
+	first, bytesBefore int64
+	copied             int64
+	// slice is how many bytes the next checkpoint copies.
+	slice int
+}
+
+// A Sweeper sees each key once in every snapshot, and deletes what has lapsed.
+type Sweeper func(key, value []byte)
+
+type blockWriter struct {
+	log    *logPosition
+	blocks []Block
+	open   []byte
+	// expected sizes the next block's buffer.
+	expected int
+}
+
+func (w *blockWriter) begin() {
+	w.open = append(make([]byte, 0, min(w.expected, blockBytes+ownSlabFrom)+32), wire.Format)
+	for _, n := range [...]int64{w.log.next, w.log.first, w.log.bytes, w.log.snapshot} {
+		w.open = wire.AppendInt(w.open, n)
+	}
+}
+
+func (w *blockWriter) add(key, value []byte, isDeleted bool) {
+	if w.open == nil {
+		w.begin()
+	}
+	if w.open = wire.AppendBytes(w.open, key); isDeleted {
+		w.open = append(w.open, 0)
+	} else {
+		w.open = append(wire.AppendCount(w.open, len(value)+1), value...)
+	}
+	if len(w.open) >= blockBytes {
+		w.end()
+	}
+}
+
+func (w *blockWriter) end() {
+	if w.open == nil {
+		return
+	}
+	w.blocks = append(w.blocks, Block{wire.AppendOrdered(nil, w.log.next), w.open})
+	w.log.next++
+	w.log.bytes += int64(len(w.open)) + recordOverhead
+	w.expected = max(w.expected-len(w.open), 0)
+	w.open = nil
+}
+
+// Delta returns the blocks to append to the log in the next checkpoint. Leave
+// the Store unchanged until that is committed, then call Committed.
+func (s *Store) Delta(sweep Sweeper) ([]Block, error) {
+	w := blockWriter{log: &s.log, expected: s.ChangedBytes()}
+	passEnded := s.pass != nil && s.copySlice(&w, sweep)
+	written := 0
+	for _, r := range s.changed {
+		e := s.mem.at(r)
+		if !e.has(dirty) {
+			continue
+		}
+		w.add(e.key(), e.value(), e.has(deleted))
+		written += len(e.key()) + len(e.value())
+		if e[0] = e[0]&^dirty | logged; isObsolete(e[0]) {
+			s.mem.remove(e)
+		}
+	}
+	w.end()
+	s.changed = s.changed[:0]
+	s.cache.unflushedBytes += written
+	if passEnded {
+		s.endPass(&w)
+	} else if s.pass != nil {
+		s.pass.slice = written / 2
+	}
+	return w.blocks, s.err
+}
+
+// copySlice goes on with the snapshot, and reports whether that is complete.
+// Keys that the disk lacks were written after the pass began, so the log has them.
+func (s *Store) copySlice(w *blockWriter, sweep Sweeper) (ended bool) {
+	room := s.pass.slice + 32<<10
+	w.expected += min(room, s.mem.live)
+	ended = true
+	s.fail(s.disk.Scan(s.pass.cursor, func(key, value []byte) bool {
+		if room < 0 {
+			s.pass.cursor, ended = bytes.Clone(key), false
+			return false
+		}
+		room -= len(key) + len(value)
+		if e := s.inMemory(key); e != nil {
+			if e.has(deleted) {
+				return true
+			}
+			value = e.value()
+		}
+		sweep(key, value)
+		if e := s.inMemory(key); e != nil && e.has(dirty) {
+			return true
+		}
+		w.add(key, value, false)
+		s.pass.copied += int64(len(key) + len(value))
+		return true
+	}))
+	return ended
+}
+
+func (s *Store) endPass(w *blockWriter) {
+	for number := s.log.first; number < s.pass.first; number++ {
+		w.blocks = append(w.blocks, Block{Key: wire.AppendOrdered(nil, number)})
+	}
+	s.log.first, s.log.snapshot = s.pass.first, s.pass.copied
+	s.log.bytes -= s.pass.bytesBefore
+	s.pass = nil
+	s.cache.snapshotEnded = true
+	// An empty block records the new start of the log.
+	w.begin()
+	w.end()
+}
+
+// Offset returns where in the log Replay must go on.
+func (s *Store) Offset() int64 { return s.log.offset }
+
+// Replay applies the committed block at an offset of the log.
+func (s *Store) Replay(offset int64, block []byte, budget int) error {
+	if block == nil {
+		return nil
+	}
+	r := wire.NewReader(block)
+	if err := r.Format(); err != nil {
+		return err
+	}
+	number := r.Int()
+	if number < s.log.next {
+		return r.Err()
+	}
+	if number > s.log.next {
+		// Compaction took blocks that we never saw, with their deletions. A whole
+		// snapshot follows, or it would not have.
+		if err := s.disk.Clear(); err != nil {
+			return err
+		}
+		*s = Store{mem: newMemory(), disk: s.disk, complete: true, queueEpoch: s.queueEpoch + 1}
+		s.log.unbrokenFrom = number
+	}
+	s.log.next, s.log.offset = number+1, offset+1
+	s.log.first, s.log.bytes, s.log.snapshot = r.Int(), r.Int()+int64(len(block)), r.Int()
+	for r.More() {
+		key, size := r.Bytes(), r.Count()
+		value := r.Take(max(size-1, 0))
+		if len(key) == 0 || r.Err() != nil {
+			return wire.ErrCorrupt
+		}
+		flags := unflushed | logged
+		if size == 0 {
+			flags |= deleted
+		}
+		s.write(key, value, flags, s.complete)
+	}
+	s.mem.compact()
+	s.cache.unflushedBytes += len(block)
+	return errors.Join(r.Err(), s.keepWithin(budget))
+}
+
+// Replayed checks, once the log has been read to its end, that none of it was missing.
+func (s *Store) Replayed() error {
+	if s.log.unbrokenFrom > s.log.first {
+		return fmt.Errorf("the state log has lost blocks: it needs those from %d on, and is whole only from %d",
+			s.log.first, s.log.unbrokenFrom)
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+// Package state keeps one shard's keys and values: in memory as far as a budget
+// allows, in a log of packed changes that a checkpoint commits, and on a local
+// disk that only ever holds committed data.
+package state
+
+import (
+	"cmp"
+
+	"github.com/tidwall/btree"
+
+	"github.com/weirlab/weir/engine/wire"
+)
+
+// A Store is for one goroutine. Keys must not start with a zero byte. After a
+// failed commit, drop the Store and open it again.
+type Store struct {
+	mem  memory
+	disk Disk
+	// err is the first failure of the disk. Delta reports it, so nothing that
+	// was computed from a failed read is committed.
+	err error
+	// complete is true while every key is in memory, so a miss needs no disk.
+	complete bool
+	changed  []ref
+
+	// queued holds the queue keys that are unflushed, or loaded by their Queue.
+	queued btree.Set[string]
+	// queueEpoch counts the times that queued was emptied.
+	queueEpoch int
+
+	log   logPosition
+	pass  *snapshotPass
+	cache cachePolicy
+}
+
+// Get returns the key's value, or nil. An empty value is not nil. The bytes are
+// valid until the key is next written, or Committed is called.
+func (s *Store) Get(key []byte) []byte {
+	hash := hashOf(key)
+	position, r := s.mem.find(key, hash)
+	if r == 0 {
+		if s.complete {
+			return nil
+		}
+		value, err := s.disk.Get(key)
+		if s.fail(err); value == nil {
+			return nil
+		}
+		r = s.mem.write(position, hash, key, value, len(value), logged|stored)
+	}
+	if e := s.mem.at(r); !e.has(deleted) {
+		return e.value()
+	}
+	return nil
+}
+
+// Put sets the key's value.
+func (s *Store) Put(key, value []byte) { s.write(key, value, dirty|unflushed, s.complete) }
+
+// Insert is Put for a key that is known to be absent. If it is deleted soon,
+// it costs the log and the disk nothing.
+func (s *Store) Insert(key, value []byte) { s.write(key, value, dirty|unflushed, true) }
+
+// Delete removes the key, if it is there.
+func (s *Store) Delete(key []byte) { s.write(key, nil, dirty|unflushed|deleted, s.complete) }
+
+// write applies a change. If isNew is set, a key that is not in memory is nowhere.
+func (s *Store) write(key, value []byte, flags byte, isNew bool) {
+	if key[0] == QueueMark {
+		if flags&deleted != 0 {
+			s.queued.Delete(wire.View(key))
+		} else {
+			s.queued.Insert(string(key))
+		}
+	}
+	hash := hashOf(key)
+	position, r := s.mem.find(key, hash)
+	capacity := len(value) + min(len(value)/8, 16)
+	switch {
+	case r != 0:
+		e := s.mem.at(r)
+		flags |= e[0] & (logged | stored)
+		if isObsolete(flags) {
+			s.mem.remove(e)
+			return
+		}
+		if len(value) <= e.capacity() {
+			if flags&^e[0]&dirty != 0 {
+				s.changed = append(s.changed, r)
+			}
+			e[0] = flags
+			e.setValue(value)
+			return
+		}
+		capacity = len(value) + len(value)/2
+	case !isNew:
+		flags |= logged | stored
+	case flags&deleted != 0:
+		return
+	}
+	if r = s.mem.write(position, hash, key, value, capacity, flags); flags&dirty != 0 {
+		s.changed = append(s.changed, r)
+	}
+}
+
+// isObsolete reports a deletion that neither the log nor the disk needs to hear of.
+func isObsolete(flags byte) bool {
+	return flags&deleted != 0 && flags&stored == 0 && flags&(dirty|logged) != dirty|logged
+}
+
+// inMemory returns the key's entry, deleted or not, without asking the disk.
+func (s *Store) inMemory(key []byte) entry {
+	if _, r := s.mem.find(key, hashOf(key)); r != 0 {
+		return s.mem.at(r)
+	}
+	return nil
+}
+
+// Check records that a value could not be read, which stops the next checkpoint.
+func (s *Store) Check(r *wire.Reader) { s.fail(r.Err()) }
+
+func (s *Store) fail(err error) {
+	if err != nil {
+		s.err = cmp.Or(s.err, err)
+	}
+}
+
+// Bytes returns the memory in use.
+func (s *Store) Bytes() int { return s.mem.bytes() + queuedKeyBytes*s.queued.Len() }
+
+// ChangedBytes estimates the size of the next Delta's small entries.
+func (s *Store) ChangedBytes() int { return typicalEntryBytes * len(s.changed) }

@@ -1,0 +1,124 @@
+package engine
+
+import "fmt"
+
+// Status is what a worker has done and what it still holds, as of a checkpoint.
+type Status struct {
+	// Watermarks holds, for each input that has one, the least watermark of its
+	// partitions; Never until each has carried a record.
+	Watermarks map[string]int64
+	// Partitions holds the partitions that the worker reads.
+	Partitions []PartitionStatus
+	// StateBytes is the size of the state that is in memory.
+	StateBytes int64
+	// Waiting lists what only a later watermark can release.
+	Waiting []Waiting
+}
+
+// PartitionStatus is how far one partition of an input has been read.
+type PartitionStatus struct {
+	// Position holds the next offset to read.
+	Position
+	// Watermark is Never before the first record, and in a table with no lateness.
+	Watermark int64
+}
+
+// Waiting describes the events or timers in one place.
+type Waiting struct {
+	// What names the place, such as `the delay of trigger "reminder"`.
+	What string
+	// Trigger is empty for events that no trigger has seen yet, and for a channel.
+	Trigger string
+	// Inputs are the sources and tables whose watermarks it waits for.
+	Inputs []string
+	// Due is the earliest event time in it. It goes on when every watermark is above that.
+	Due int64
+	// Count is the number of events or timers.
+	Count int64
+}
+
+// Merge adds the status of another worker.
+func (s *Status) Merge(other Status) {
+	if s.Watermarks == nil {
+		s.Watermarks = map[string]int64{}
+	}
+	for name, watermark := range other.Watermarks {
+		if known, ok := s.Watermarks[name]; !ok || watermark < known {
+			s.Watermarks[name] = watermark
+		}
+	}
+	s.Partitions = append(s.Partitions, other.Partitions...)
+	s.StateBytes += other.StateBytes
+	s.Waiting = append(s.Waiting, other.Waiting...)
+}
+
+// Status describes what the worker's shards hold.
+func (w *Worker) Status() Status {
+	w.followCatalog()
+	status := Status{Watermarks: map[string]int64{}}
+	for _, in := range w.inputs {
+		least := Forever
+		for _, s := range w.owned {
+			for number, p := range s.partitionsOf(in) {
+				if p != nil && s.isReaderOf(in, number) {
+					status.Partitions = append(status.Partitions, PartitionStatus{Position{in.Name, number, *p.offset}, *p.watermark})
+					least = min(least, *p.watermark)
+				}
+			}
+		}
+		if in.HasWatermark && least != Forever {
+			status.Watermarks[in.Name] = least
+		}
+	}
+	for _, s := range w.owned {
+		status.StateBytes += int64(s.store.Bytes())
+	}
+	for _, l := range w.ordered {
+		status.Waiting = w.appendWaiting(status.Waiting, l)
+	}
+	return status
+}
+
+func (w *Worker) appendWaiting(all []Waiting, l *level) []Waiting {
+	items := Waiting{Due: Forever}
+	for _, s := range w.owned {
+		if l.index < len(s.stations) && s.stations[l.index] != nil {
+			if box := &s.stations[l.index].inbox; *box.count > 0 || len(box.unsorted) > 0 {
+				items.Count, items.Due = items.Count+*box.count+int64(len(box.unsorted)), min(items.Due, box.due())
+			}
+		}
+	}
+	if items.Count > 0 {
+		if items.What, items.Inputs = "events that the watermark has not passed", l.waitsFor(); l.channel != nil {
+			items.What = fmt.Sprintf("notifications in channel %q", l.channel.Name)
+		}
+		all = append(all, items)
+	}
+	for _, st := range l.timed {
+		timers := Waiting{Due: Forever}
+		for _, s := range w.owned {
+			slot := s.slotOf(st)
+			slot.loadTimer(st)
+			timers.Count, timers.Due = timers.Count+*slot.timers, min(timers.Due, slot.due)
+		}
+		if timers.Count > 0 {
+			timers.What, timers.Inputs = st.describe(), l.waitsFor()
+			if l.channel == nil {
+				timers.Trigger = st.plan.ID
+			}
+			all = append(all, timers)
+		}
+	}
+	return all
+}
+
+func (st *step) describe() string {
+	kind, owner := string(st.Kind), "trigger"
+	if st.window != nil {
+		kind += " window"
+	}
+	if st.plan.channel != nil {
+		owner = "channel"
+	}
+	return fmt.Sprintf("the %s of %s %q", kind, owner, st.plan.ID)
+}

@@ -1,0 +1,160 @@
+// Package engine runs triggers in event time. Its Worker is a deterministic state
+// machine: records and clock readings go in, and checkpoints come out. It has no
+// goroutine, socket or clock of its own, so Kafka and a simulation drive the same code.
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/weirlab/weir/engine/audit"
+	"github.com/weirlab/weir/engine/control"
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/registry"
+	"github.com/weirlab/weir/engine/state"
+)
+
+// Config describes a worker. All workers of a platform need the same Shards.
+type Config struct {
+	Library *Library
+	Shards  int
+	// Schemas finds the schema behind a registry's prefix. It may block while the
+	// registry is down. Any error but registry.ErrUnknown ends the worker.
+	Schemas func(prefix []byte) (registry.Writer, error)
+	// MemoryBudget is how many bytes of state stay in memory.
+	MemoryBudget int
+	// Traces picks keys to trace beside the watched ones. It may be nil.
+	Traces func(key string) bool
+}
+
+// A Worker runs some of a platform's shards, for one goroutine. Each turn of its
+// runtime must keep this order, on which the rules of time depend:
+//
+//  1. Fetch from the sources and the exchange.
+//  2. Read the control topic and the tables to their ends: Control, Read.
+//  3. Hand over what was fetched: Read, Receive.
+//  4. Advance, and Answer its Calls.
+//  5. Now and then, commit a Checkpoint in one transaction and call Committed.
+//
+// If a commit fails or its outcome is unknown, drop the Worker and its stores.
+type Worker struct {
+	config  Config
+	project *project.Project
+	clock   int64
+	// err is the first fault that makes the worker's results unsafe to commit.
+	err error
+
+	catalog control.Catalog
+	plans
+	inputs []*input
+	// shards has a nil for each shard of another worker.
+	shards, owned []*shard
+
+	checkpoint   Checkpoint
+	outputs      arena
+	pendingBytes int
+	tally        *audit.Tally
+	calls        []Call
+
+	// These are reused from one event to the next.
+	current, resumed, notified                         event
+	scratch, key, sealed, fired, composed, noticeBytes []byte
+}
+
+// NewWorker returns a worker that owns no shard yet.
+func NewWorker(config Config) (*Worker, error) {
+	w := &Worker{config: config, project: config.Library.project, shards: make([]*shard, config.Shards), tally: audit.NewTally()}
+	for _, in := range w.project.Inputs {
+		reading, err := newInput(in)
+		if err != nil {
+			return nil, err
+		}
+		w.inputs = append(w.inputs, reading)
+	}
+	w.checkpoint.Counts.Inputs = make([]InputCounts, len(w.inputs))
+	return w, w.planChannels()
+}
+
+// Own gives the worker a shard, with its log replayed.
+func (w *Worker) Own(number int, store *state.Store) {
+	w.shards[number] = newShard(w, number, store)
+	w.listOwned()
+}
+
+// Drop takes a shard away. Call it only directly after Committed.
+func (w *Worker) Drop(number int) {
+	w.shards[number] = nil
+	w.listOwned()
+}
+
+func (w *Worker) listOwned() {
+	w.owned = slices.DeleteFunc(slices.Clone(w.shards), func(s *shard) bool { return s == nil })
+}
+
+// SetClock sets the engine's clock, in epoch milliseconds.
+func (w *Worker) SetClock(now int64) { w.clock = now }
+
+// Control reads a record of the control topic, and returns it if it is a verdict.
+func (w *Worker) Control(offset int64, value []byte) *control.Verdict {
+	verdict, err := w.catalog.Apply(offset, value)
+	w.fail(err)
+	return verdict
+}
+
+// HasPendingRequests reports whether a request still waits for its verdict.
+func (w *Worker) HasPendingRequests() bool { return w.catalog.HasPending() }
+
+// Judge puts verdicts on pending requests in the next checkpoint, if that falls
+// to this worker, and reports whether it did.
+func (w *Worker) Judge() bool {
+	if w.shards[0] == nil {
+		return false
+	}
+	verdicts := w.catalog.Judge(w.config.Library.compile)
+	for _, verdict := range verdicts {
+		encoded, err := control.Event{Verdict: &verdict}.Encode()
+		w.fail(err)
+		w.emit(Output{Topic: ControlTopic, Value: encoded})
+	}
+	return len(verdicts) > 0
+}
+
+// Advance processes up to budget events and timers that the watermarks allow,
+// and reports whether it did anything. If it did, there may be more.
+func (w *Worker) Advance(budget int) bool {
+	w.followCatalog()
+	worked := false
+	for moved := true; moved && budget > 0 && w.err == nil; worked = worked || moved {
+		moved = false
+		// Equal shares keep one busy shard from holding back the others' promises.
+		share := budget/max(len(w.owned), 1) + 1
+		for _, s := range w.owned {
+			done := s.advance(share)
+			budget -= done
+			moved = s.promise() || done > 0 || moved
+		}
+	}
+	return worked
+}
+
+// Err returns the fault that has ended the worker, if any.
+func (w *Worker) Err() error { return w.err }
+
+func (w *Worker) fail(err error) {
+	if err != nil {
+		w.err = cmp.Or(w.err, err)
+	}
+}
+
+// shardOf returns the shard of a key. Stored state depends on it.
+func (w *Worker) shardOf(key string) int {
+	return int(uint32(xxh3.HashString(key)) % uint32(len(w.shards)))
+}
+
+// ReaderOf returns the shard that reads a partition of a source, and that counts
+// and rejects the rows in a partition of a table.
+func ReaderOf(in *project.Input, partition, shards int) int {
+	return int((xxh3.HashString(in.Name)>>32 + uint64(partition)) % uint64(shards))
+}

@@ -1,0 +1,224 @@
+// Package sim is a platform in memory, on a clock that the caller moves. It runs
+// the real engine on several workers, with the real checkpoints and recovery;
+// only the broker, the registry and the disks are stand-ins.
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/control"
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/registry"
+	"github.com/weirlab/weir/engine/schema"
+	"github.com/weirlab/weir/fakes"
+)
+
+// Options shape a platform. Zero values are defaults.
+type Options struct {
+	// Partitions is for the inputs that state none in weir.yaml.
+	Partitions, Shards, Workers int
+	// MemoryBudget is each worker's, in bytes.
+	MemoryBudget int
+	Services     engine.Services
+	// Traces picks the keys to trace. The default is all.
+	Traces func(key string) bool
+	// Schedule injects faults. The default is none.
+	Schedule Schedule
+}
+
+// A Platform implements fakes.Platform.
+type Platform struct {
+	options Options
+	library *engine.Library
+	clock   int64
+	broker  broker
+	schemas []*schema.Schema
+	nodes   []*node
+	results fakes.Results
+
+	isStopped, isPaused, checkpointsFail bool
+}
+
+// libraries lets the scenarios of a project share its compiled triggers.
+var libraries sync.Map
+
+// New returns an empty platform.
+func New(p *project.Project, o Options) (*Platform, error) {
+	library, isKnown := libraries.Load(p)
+	if !isKnown {
+		fresh, err := engine.NewLibrary(p)
+		if err != nil {
+			return nil, err
+		}
+		library, _ = libraries.LoadOrStore(p, fresh)
+	}
+	o.Partitions, o.Shards, o.Workers = cmp.Or(o.Partitions, 3), cmp.Or(o.Shards, 4), cmp.Or(o.Workers, 2)
+	o.MemoryBudget = cmp.Or(o.MemoryBudget, 1<<30)
+	if o.Traces == nil {
+		o.Traces = func(string) bool { return true }
+	}
+	s := &Platform{options: o, library: library.(*engine.Library), broker: newBroker(p, o)}
+	s.results.Events = map[string]int64{}
+	s.assign(o.Workers)
+	return s, nil
+}
+
+// SetClock implements fakes.Platform.
+func (s *Platform) SetClock(now int64) { s.clock = now }
+
+// Partitions implements fakes.Platform.
+func (s *Platform) Partitions(in *project.Input) int { return len(s.broker.inputs[in.Index]) }
+
+// Register implements fakes.Platform.
+func (s *Platform) Register(_ context.Context, _ *project.Input, writer *schema.Schema) ([]byte, error) {
+	if !slices.Contains(s.schemas, writer) {
+		s.schemas = append(s.schemas, writer)
+	}
+	return registry.Prefix(int32(slices.Index(s.schemas, writer) + 1)), nil
+}
+
+func (s *Platform) lookUpSchema(prefix []byte) (registry.Writer, error) {
+	for i, writer := range s.schemas {
+		if slices.Equal(prefix, registry.Prefix(int32(i+1))) {
+			return registry.Writer{Schema: writer}, nil
+		}
+	}
+	return registry.Writer{}, fmt.Errorf("%w: the registry has none for the prefix %x", registry.ErrUnknown, prefix)
+}
+
+// Produce implements fakes.Platform.
+func (s *Platform) Produce(_ context.Context, in *project.Input, partition int, r engine.Record) (int64, error) {
+	return s.broker.inputs[in.Index][partition].append(r), nil
+}
+
+// Control implements fakes.Platform.
+func (s *Platform) Control(ctx context.Context, request control.Request) (control.Verdict, error) {
+	switch {
+	case s.isStopped:
+		return control.Verdict{}, errors.New("the engine is stopped, so it cannot answer")
+	case s.isPaused:
+		return control.Verdict{}, errors.New("the engine is paused, so it cannot answer")
+	case s.checkpointsFail:
+		return control.Verdict{}, errors.New("checkpoints are failing, so the engine cannot commit an answer")
+	}
+	encoded, err := control.Event{Request: &request}.Encode()
+	if err != nil {
+		return control.Verdict{}, err
+	}
+	// What was produced before the request must not see it.
+	if slices.ContainsFunc(s.nodes, (*node).hasUnreadInput) {
+		if err := s.Sync(ctx); err != nil {
+			return control.Verdict{}, err
+		}
+	}
+	offset := s.broker.control.append(engine.Record{Value: encoded})
+	if err := s.Sync(ctx); err != nil {
+		return control.Verdict{}, err
+	}
+	for _, record := range s.broker.control.from(offset + 1) {
+		if event, err := control.Decode(record.Value); err != nil || event.Verdict != nil && event.Verdict.Request == offset {
+			return *cmp.Or(event.Verdict, &control.Verdict{}), err
+		}
+	}
+	return control.Verdict{}, errors.New("the engine gave no verdict")
+}
+
+// Sync implements fakes.Platform.
+func (s *Platform) Sync(ctx context.Context) error {
+	if s.isStopped || s.isPaused {
+		return nil
+	}
+	if s.checkpointsFail {
+		s.results.FailedCheckpoints++
+		return s.Crash(ctx)
+	}
+	for _, n := range s.nodes {
+		n.hasWork = true
+	}
+	for busy := s.busyNodes(); len(busy) > 0; busy = s.busyNodes() {
+		if err := busy[s.choose(Interleaving, len(busy))].turn(ctx); err != nil {
+			return err
+		}
+	}
+	s.results.Checkpoints++
+	s.results.Status = engine.Status{}
+	for _, n := range s.nodes {
+		s.results.Status.Merge(n.worker.Status())
+	}
+	return nil
+}
+
+// busyNodes starts with the node that has waited longest for a turn.
+func (s *Platform) busyNodes() []*node {
+	busy := slices.DeleteFunc(slices.Clone(s.nodes), func(n *node) bool { return !n.hasWork && !n.hasUnread() })
+	slices.SortStableFunc(busy, func(a, b *node) int { return a.lastTurn - b.lastTurn })
+	return busy
+}
+
+// Results implements fakes.Platform.
+func (s *Platform) Results() *fakes.Results { return &s.results }
+
+// Crash implements fakes.Platform.
+func (s *Platform) Crash(ctx context.Context) error {
+	for _, n := range s.nodes {
+		if !s.isStopped && !s.isPaused {
+			if err := n.work(ctx); err != nil {
+				return err
+			}
+			if _, err := n.worker.Checkpoint(); err != nil {
+				return err
+			}
+		}
+		n.kill()
+	}
+	return nil
+}
+
+// Scale implements fakes.Platform.
+func (s *Platform) Scale(_ context.Context, workers int) error {
+	if workers < 1 {
+		return errors.New("the engine needs at least 1 worker")
+	}
+	s.assign(workers)
+	return nil
+}
+
+// assign deals the shards out. A worker keeps in memory those that stay with it.
+func (s *Platform) assign(workers int) {
+	for len(s.nodes) < workers {
+		s.nodes = append(s.nodes, &node{platform: s})
+	}
+	s.nodes = s.nodes[:workers]
+	for i, n := range s.nodes {
+		n.assigned = nil
+		for shard := i; shard < s.options.Shards; shard += workers {
+			n.assigned = append(n.assigned, shard)
+		}
+		n.dropUnassigned()
+	}
+}
+
+// SetStopped implements fakes.Platform.
+func (s *Platform) SetStopped(_ context.Context, stopped bool) error {
+	if s.isStopped = stopped; stopped {
+		for _, n := range s.nodes {
+			n.kill()
+		}
+	}
+	return nil
+}
+
+// SetPaused implements fakes.Platform.
+func (s *Platform) SetPaused(paused bool) { s.isPaused = paused }
+
+// SetCheckpointsFailing implements fakes.Platform.
+func (s *Platform) SetCheckpointsFailing(failing bool) { s.checkpointsFail = failing }
+
+// Close implements fakes.Platform.
+func (s *Platform) Close(context.Context) error { return nil }
