@@ -14,7 +14,7 @@ import (
 func (w *World) causesOf(notifications []engine.Notification) []engine.Position {
 	var causes []engine.Position
 	traces := w.platform.Results().Traces
-	for _, n := range notifications[:min(len(notifications), maxListed)] {
+	for _, n := range notifications[:min(len(notifications), maxPaths)] {
 		if i := slices.IndexFunc(traces, func(t engine.Trace) bool { return t.Notification == n.ID }); i >= 0 {
 			causes = append(causes, traces[i].Position)
 		}
@@ -43,7 +43,7 @@ func (w *World) candidates(recipient string, came []engine.Notification) []engin
 			relevant = e.key == recipient || addressed[e.Position] || slices.ContainsFunc(e.values, isRecipient)
 		}
 		if relevant && !w.project.Input(e.Input).IsTable {
-			if found = append(found, e.Position); len(found) == maxListed {
+			if found = append(found, e.Position); len(found) == maxPaths {
 				break
 			}
 		}
@@ -59,7 +59,7 @@ func (w *World) explain(found *report, events []engine.Position) {
 		if slices.Contains(events[:i], position) {
 			continue
 		}
-		if shown++; shown > 2*maxListed {
+		if shown++; shown > 2*maxPaths {
 			found.add(0, "and more events")
 			return
 		}

@@ -50,7 +50,7 @@ func (w *World) ExpectCount(got []engine.Notification, want int64) error {
 	found.add(0, fmt.Sprintf("expected %d, but %d came", want, len(got)))
 	found.addSome(0, len(got), func(i int) string { return "came: " + w.showNotification(got[i], nil) })
 	if int64(len(got)) > want {
-		w.explain(&found, w.causesOf(got))
+		w.explain(&found, w.causesOf(got[want:]))
 	} else {
 		w.explain(&found, w.candidates("", got))
 		w.listWaiting(&found)

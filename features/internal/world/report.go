@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// maxListed keeps the explanation of a large scenario on one screen.
-const maxListed = 10
+// These keep the explanation of a large scenario readable: a list has one line
+// for each entry, and the path of an event has several.
+const maxListed, maxPaths = 10, 5
 
 // A report is the lines of a failure.
 type report []string

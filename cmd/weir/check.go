@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/trigger"
+	"github.com/weirlab/weir/engine/value"
+)
+
+func checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check [dir]",
+		Short: "Validate a project, and show how long each trigger waits",
+		Long: `Checks weir.yaml, its schemas and every trigger, and reports all mistakes at once.
+For each trigger it then prints how long it holds an event back, and for which sources.`,
+		Example: "  weir check\n  weir check features/telco",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, files, err := loadProject(folderArgument(args))
+			if err != nil {
+				return err
+			}
+			return printWaits(cmd.OutOrStdout(), p, files)
+		},
+	}
+}
+
+func folderArgument(args []string) string {
+	if len(args) == 0 {
+		return "."
+	}
+	return args[0]
+}
+
+// loadProject reads the project that dir is in, with its triggers.
+func loadProject(dir string) (*project.Project, []trigger.File, error) {
+	if _, err := os.Stat(dir); err != nil {
+		return nil, nil, fmt.Errorf("there is no folder %s", dir)
+	}
+	root, found := project.Find(dir)
+	if !found {
+		return nil, nil, fmt.Errorf("there is no weir.yaml in or above %q; start a project with `weir init`", dir)
+	}
+	p, err := project.Load(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	var problems diag.Problems
+	problems.Include(diag.Place{}, trigger.Check(p))
+	files, err := trigger.LoadDir(p)
+	problems.Include(diag.Place{}, err)
+	return p, files, problems.Err()
+}
+
+func printWaits(out io.Writer, p *project.Project, files []trigger.File) error {
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	if len(files) > 0 {
+		fmt.Fprintln(table, "TRIGGER\tWAITS\tFOR")
+	}
+	show := func(ms int64) string { return value.OfDuration(ms).Text(p.Zone) }
+	for _, file := range files {
+		longest, inputs := int64(0), []string{}
+		for _, in := range file.Program.WaitsFor() {
+			longest = max(longest, in.Lateness)
+			inputs = append(inputs, fmt.Sprintf("%s (lateness %s)", in.Name, show(in.Lateness)))
+		}
+		if len(inputs) == 0 {
+			inputs = append(inputs, "nothing")
+		}
+		if channel := file.Program.Notify.Channel; channel.Steps != nil || channel.Hours != nil {
+			inputs = append(inputs, "then the policy of "+channel.Name)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", file.Program.ID, show(longest), strings.Join(inputs, ", "))
+	}
+	if len(files) > 0 {
+		fmt.Fprintln(table)
+	}
+	fmt.Fprintln(table, "ok: the project is valid")
+	return table.Flush()
+}

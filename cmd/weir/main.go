@@ -1,0 +1,67 @@
+// Weir tests event-time triggers with Gherkin scenarios, and runs them on Kafka.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	_ "time/tzdata" // A project's time zone must not depend on the machine.
+
+	"github.com/spf13/cobra"
+)
+
+// errFailed ends the program with status 1: a scenario or a check failed, and
+// the command has said how. Any other error is a wrong call or project.
+var errFailed = errors.New("failed")
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "weir",
+		Short: "Test event-time triggers with Gherkin scenarios, and run them on Kafka",
+		Long: `Weir tests event-time triggers with Gherkin scenarios, and runs them on Kafka.
+
+Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the project is wrong.`,
+		Example:       "  weir init shop\n  cd shop\n  weir test",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		initCommand(),
+		checkCommand(),
+		testCommand(),
+		stepsCommand(),
+	)
+	return root
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the program at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(exitStatus(rootCommand().ExecuteContext(ctx)))
+}
+
+func exitStatus(err error) int {
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFailed):
+		return 1
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "interrupted")
+		return 130
+	default:
+		fmt.Fprintln(os.Stderr, err)
+		return 2
+	}
+}

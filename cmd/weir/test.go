@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/features"
+)
+
+// Scenarios make much garbage and keep little, so the collector may wait.
+const testGCPercent, testMemoryLimit = 400, 2 << 30
+
+func testCommand() *cobra.Command {
+	var (
+		options features.Options
+		on      string
+		watch   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "test [folder | file | file:line]...",
+		Short: "Run scenarios",
+		Long: `Runs the scenarios in .feature files, by default those in the folder "features".
+Each starts empty, on virtual time, with the nearest weir.yaml at or above its folder.`,
+		Example: `  weir test
+  weir test features/promotion.feature:24
+  weir test --tags "@billing and not @slow" --format progress --format junit:reports/weir.xml`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if on != "sim" {
+				return fmt.Errorf("there is no target %s%s", diag.Quote(on), diag.Suggest(on, []string{"sim"}))
+			}
+			if options.Parallel < 0 {
+				return errors.New("--parallel cannot be negative")
+			}
+			debug.SetGCPercent(testGCPercent)
+			debug.SetMemoryLimit(testMemoryLimit)
+			options.Paths, options.Output, options.Color = paths, cmd.OutOrStdout(), wantsColor()
+			if watch {
+				return watchScenarios(cmd, options)
+			}
+			return runScenarios(cmd, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&on, "on", "sim", "where to run: sim")
+	flags.StringVarP(&options.Tags, "tags", "t", "", "run only the scenarios that this `expression` of tags selects")
+	flags.StringSliceVarP(&options.Formats, "format", "f", nil, "pretty (the default), progress, junit or cucumber, as `name[:file]`; repeatable")
+	flags.IntVar(&options.Parallel, "parallel", 0, "how many scenarios run at once (default: one for each core)")
+	flags.BoolVarP(&watch, "watch", "w", false, "run again whenever a file changes, until interrupted")
+	return cmd
+}
+
+func runScenarios(cmd *cobra.Command, options features.Options) error {
+	err := features.Run(cmd.Context(), options)
+	switch {
+	case errors.Is(err, features.ErrNoScenarios):
+		cmd.PrintErrln(err)
+		return errFailed
+	case errors.Is(err, features.ErrFailed):
+		return errFailed
+	}
+	return err
+}
+
+func wantsColor() bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(os.Stdout.Fd()))
+}

@@ -1,0 +1,64 @@
+package features
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/weirlab/weir/features/internal/report"
+	"github.com/weirlab/weir/features/internal/steps"
+	"github.com/weirlab/weir/features/internal/world"
+)
+
+// An attempt is one scenario while godog takes it through its steps.
+type attempt struct {
+	suite   *suite
+	index   int
+	result  *report.Result
+	world   *world.World
+	started time.Time
+}
+
+func (a *attempt) begin(ctx context.Context, index int) {
+	s := a.suite
+	a.index, a.result, a.started = index, s.results[index], time.Now()
+	scenario := a.result.Scenario
+	a.world = world.New(ctx, world.Setup{
+		Target: world.Target(s.options.Target), Projects: &s.projects,
+		Feature: scenario.Feature.Path, Inline: steps.Inline(scenario),
+	})
+}
+
+// step runs the next step. godog calls it no more once it has failed.
+func (a *attempt) step() error {
+	r := a.result
+	err := contain(func() error { return a.suite.language.Run(a.world, r.Scenario.Steps[r.Passed]) })
+	if err == nil {
+		if r.Passed++; r.Passed < len(r.Scenario.Steps) {
+			return nil
+		}
+		err = contain(a.world.Finish)
+	}
+	r.Err, r.Took = errors.Join(err, contain(a.world.Close)), time.Since(a.started)
+	if interrupted := a.world.Context().Err(); interrupted != nil {
+		return interrupted
+	}
+	a.suite.end(a.index)
+	if r.Err != nil {
+		return errors.New(r.Failure())
+	}
+	return nil
+}
+
+// contain turns a panic, in a team's step or in the engine, into the failure of
+// one scenario.
+func contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}

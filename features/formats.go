@@ -1,0 +1,79 @@
+package features
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/features/internal/report"
+)
+
+var formatNames = []string{"pretty", "progress", "junit", "cucumber"}
+
+type format struct{ name, file string }
+
+func parseFormats(written []string) ([]format, error) {
+	var formats []format
+	taken := func(file string) bool {
+		return slices.ContainsFunc(formats, func(f format) bool { return f.file == file })
+	}
+	for _, text := range written {
+		name, file, _ := strings.Cut(text, ":")
+		switch {
+		case !slices.Contains(formatNames, name):
+			return nil, fmt.Errorf("there is no format %s%s", diag.Quote(name), diag.Suggest(name, formatNames))
+		case taken(file):
+			return nil, fmt.Errorf("two formats would write to %s; give each its own file, as in junit:report.xml", cmp.Or(file, "the output"))
+		}
+		formats = append(formats, format{name, file})
+	}
+	if !taken("") {
+		formats = append(formats, format{name: "pretty"})
+	}
+	return formats, nil
+}
+
+// outputs are the open reports of a run.
+type outputs struct {
+	reporters []report.Reporter
+	// cucumber takes the one format that godog writes.
+	cucumber []io.Writer
+	files    []*os.File
+}
+
+func (o *outputs) open(f format, out io.Writer, color bool) error {
+	if f.file != "" {
+		if err := os.MkdirAll(filepath.Dir(f.file), 0o777); err != nil {
+			return fmt.Errorf("cannot write the %s report: %w", f.name, err)
+		}
+		file, err := os.Create(f.file)
+		if err != nil {
+			return fmt.Errorf("cannot write the %s report: %w", f.name, err)
+		}
+		o.files, out, color = append(o.files, file), file, false
+	}
+	switch f.name {
+	case "pretty":
+		o.reporters = append(o.reporters, report.Pretty(out, color))
+	case "progress":
+		o.reporters = append(o.reporters, report.Progress(out, color))
+	case "junit":
+		o.reporters = append(o.reporters, report.JUnit(out))
+	default:
+		o.cucumber = append(o.cucumber, out)
+	}
+	return nil
+}
+
+func (o *outputs) close() (err error) {
+	for _, file := range o.files {
+		err = errors.Join(err, file.Close())
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+Feature: Submitting, replacing and withdrawing triggers
+
+  Background:
+    Given the time is "2025-03-03 10:00"
+
+  Scenario: A submission applies to the events that arrive after it
+    When "orders" receives:
+      | user |
+      | ann  |
+    And I submit the trigger "counter"
+    And "orders" receives:
+      | user |
+      | ann  |
+    Then these notifications are sent:
+      | nth |
+      | 1   |
+
+  Scenario: A scenario can submit all of the project's triggers
+    Given I submit all triggers
+    When "orders" receives:
+      | user |
+      | ann  |
+    Then these notifications are sent:
+      | trigger |
+      | thanks  |
+      | counter |
+
+  Scenario: A new version keeps the state, and count changes freely
+    Given I submit the trigger:
+      """
+      id: few
+      source: orders
+      steps:
+        - limit: {count: 1}
+      notify: {channel: push}
+      """
+    When "orders" receives:
+      | user | amount |
+      | ann  | 1      |
+      | ann  | 2      |
+    And I submit the trigger:
+      """
+      id: few
+      source: orders
+      steps:
+        - filter: amount > 0
+        - limit: {count: 2}
+      notify: {channel: push, fields: {amount: amount}}
+      """
+    And "orders" receives:
+      | user | amount |
+      | ann  | 3      |
+      | ann  | 4      |
+    Then these notifications are sent:
+      | version | amount |
+      | 1       |        |
+      | 2       | 3      |
+
+  Scenario: A new step or aggregate starts empty
+    Given I submit the trigger "counter"
+    When "orders" receives:
+      | user | amount |
+      | ann  | 1      |
+    Then 1 notification is sent
+    When I submit the trigger:
+      """
+      id: counter
+      source: orders
+      steps:
+        - window: {sliding: 1h, set: {nth: count(), total: sum(amount)}}
+        - limit: {count: 1}
+      notify: {channel: push, fields: {nth: nth, total: total}}
+      """
+    And "orders" receives:
+      | user | amount |
+      | ann  | 5      |
+    Then these notifications are sent:
+      | nth | total |
+      | 2   | 5     |
+
+  Scenario: Waiting events keep their fields and their deadline, and go on in the new version
+    Given I submit the trigger:
+      """
+      id: unpaid
+      source: orders
+      steps:
+        - not_followed_by: {source: payments, within: 10m}
+      notify: {channel: push}
+      """
+    When "orders" receives:
+      | user | amount |
+      | ann  | 7      |
+    And I submit the trigger:
+      """
+      id: unpaid
+      source: orders
+      steps:
+        - not_followed_by: {source: payments, within: 1h}
+      notify: {channel: push, text: "Pay {{ amount }}"}
+      """
+    And 2 hours pass
+    Then these notifications are sent:
+      | time  | version | text  |
+      | 10:10 | 2       | Pay 7 |
+
+  Scenario: A version that would drop state is rejected, and the old one goes on
+    Given I submit the trigger "counter"
+    When "orders" receives:
+      | user |
+      | ann  |
+    Then this trigger is rejected with "reset":
+      """
+      id: counter
+      source: orders
+      steps:
+        - window: {sliding: 2h, set: {nth: count()}}
+      notify: {channel: push}
+      """
+    When "orders" receives:
+      | user |
+      | ann  |
+    Then these notifications are sent:
+      | version | nth |
+      | 1       | 1   |
+      | 1       | 2   |
+
+  Scenario: reset starts the trigger empty
+    Given I submit the trigger "counter"
+    When "orders" receives:
+      | user |
+      | ann  |
+    And I submit the trigger:
+      """
+      id: counter
+      source: orders
+      reset: true
+      steps:
+        - window: {sliding: 2h, set: {nth: count()}}
+      notify: {channel: push, fields: {nth: nth}}
+      """
+    And "orders" receives:
+      | user |
+      | ann  |
+    Then these notifications are sent:
+      | version | nth |
+      | 1       | 1   |
+      | 2       | 1   |
+
+  Scenario: Withdrawing drops the state and whatever waits
+    Given I submit the trigger:
+      """
+      id: later
+      source: orders
+      steps:
+        - limit: {count: 1}
+        - delay: 1h
+      notify: {channel: push}
+      """
+    When "orders" receives:
+      | user |
+      | ann  |
+    And I withdraw the trigger "later"
+    Then nothing is waiting
+    When I submit the trigger:
+      """
+      id: later
+      source: orders
+      steps:
+        - limit: {count: 1}
+        - delay: 2h
+      notify: {channel: push}
+      """
+    And "orders" receives:
+      | at    | user |
+      | 10:30 | ann  |
+    And 3 hours pass
+    Then these notifications are sent:
+      | time  |
+      | 12:30 |
