@@ -107,10 +107,14 @@ func (w *Worker) readValue(r *reading) (err error) {
 	in := r.in
 	switch r.body = r.Value; {
 	case r.Value == nil && in.IsTable:
-		if r.time, r.prefix = r.arrival, nil; len(r.Key) == 0 {
+		if r.prefix = nil; len(r.Key) == 0 {
 			return errors.New("a deletion needs the row's key as the record's key")
 		}
-		return nil
+		// Where rows carry their own times, the record's is only a stand-in.
+		if len(in.Time) > 0 {
+			r.time = min(r.time, r.arrival)
+		}
+		return checkTime(r.time)
 	case len(r.Value) == 0 && len(r.prefix) == 0:
 		return errors.New("the record has no value")
 	case len(r.Value) > MaxEventBytes:
@@ -137,8 +141,12 @@ func (w *Worker) readValue(r *reading) (err error) {
 		}
 		r.time = at.Int()
 	}
-	if r.time < -maxTime || r.time > maxTime {
-		return fmt.Errorf("its time, %d ms from 1970, is out of range", r.time)
+	return checkTime(r.time)
+}
+
+func checkTime(ms int64) error {
+	if ms < -maxTime || ms > maxTime {
+		return fmt.Errorf("its time, %d ms from 1970, is out of range", ms)
 	}
 	return nil
 }

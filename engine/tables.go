@@ -92,7 +92,7 @@ func (h *history) add(v rowVersion) {
 
 // prune drops the versions that were replaced before any lookup still to come.
 func (h *history) prune() (changed bool) {
-	for floor := h.shard.tableFloors[h.table.Index]; h.older.head < h.older.tail && h.at(h.older.head+1).time <= floor; h.older.head++ {
+	for floor := h.shard.tableFloors[h.table.Index]; h.older.head < h.older.tail && h.at(h.older.head+1).time < floor; h.older.head++ {
 		h.shard.store.Delete(h.olderKey(h.older.head))
 		changed = true
 	}
@@ -124,8 +124,13 @@ func (w *Worker) readRow(r *reading, accountant *shard) {
 	}
 }
 
-// rowAt returns the row that a key had at a time, or says why there is none.
-func (s *shard) rowAt(table *input, key string, time int64) (row rowVersion, miss string) {
+// rowAt returns the row that a key has for an event, or says why there is none.
+func (s *shard) rowAt(table *input, key string, e *event) (row rowVersion, miss string) {
+	time := e.env.Now
+	// A timer comes before the rows of its own millisecond.
+	if e.order[0] == timerClass {
+		time--
+	}
 	h, exists := s.historyOf(table, key)
 	if !exists {
 		return row, "there is no row"
@@ -140,7 +145,7 @@ func (s *shard) rowAt(table *input, key string, time int64) (row rowVersion, mis
 	switch {
 	case row.body == nil:
 		return row, "the row was deleted"
-	case table.TTL > 0 && time >= row.time+table.TTL:
+	case table.TTL > 0 && e.env.Now >= row.time+table.TTL:
 		return row, "the row has expired"
 	}
 	return row, ""
@@ -156,7 +161,7 @@ func (s *shard) lookUp(st *step, e *event) Outcome {
 	default:
 		table := s.inputs[st.Input.Index]
 		var row rowVersion
-		if row, miss = s.rowAt(table, key, e.env.Now); miss == "" {
+		if row, miss = s.rowAt(table, key, e); miss == "" {
 			e.env.Err = s.decodeAll(table, row.prefix, row.body, st.row)
 		}
 	}
@@ -200,7 +205,7 @@ func (s *shard) raiseTableFloors() {
 func (s *shard) sweepRow(table *input, key string, stored []byte) {
 	r := wire.NewReader(stored)
 	older, newest, floor := readSpan(&r), readRowVersion(&r), s.tableFloors[table.Index]
-	isOver := newest.time <= floor && (newest.body == nil || table.TTL > 0 && newest.time+table.TTL <= floor)
+	isOver := newest.time < floor && (newest.body == nil || table.TTL > 0 && newest.time+table.TTL <= floor)
 	if older.head == older.tail && !isOver {
 		return
 	}
