@@ -194,8 +194,14 @@ func applyPolicy(p *project.Project, channel *project.Channel, notices []*notice
 		return cmp.Or(strings.Compare(a.program.ID, b.program.ID), cmp.Compare(a.made, b.made))
 	})
 	m, noticeOf := newMachine(program), map[*fact]*notice{}
-	m.passed = func(traveller) {}
-	m.stopped = func(t traveller) { noticeOf[t.fact].reason = "policy" }
+	conclude := func(t traveller, reason string) {
+		if t.heldOut {
+			reason = "holdout"
+		}
+		noticeOf[t.fact].time, noticeOf[t.fact].reason = m.now, reason
+	}
+	m.passed = func(t traveller) { conclude(t, "") }
+	m.stopped = func(t traveller) { conclude(t, "policy") }
 	for _, n := range candidates {
 		s := value.OfString
 		f := &fact{input: &project.Input{}, key: n.to, time: n.time, row: []value.Value{{}, s(n.program.ID), {}, s(channel.Name), s(n.to), value.OfTime(n.time), s(n.text)}}

@@ -213,7 +213,7 @@ func (a *author) trigger(id int) caseTrigger {
 		head: fmt.Sprintf("id: t%d\nsource: %s\n%s", id, a.pick("a", "a", "b", "c", "[a, b]", "[c, b, a]"),
 			a.pick("", "", "", "", "", "", "shadow: true\n", "active: {from: 2025-03-31 23:56, until: 2025-04-01 00:01}\n")),
 		// Age is by the engine's clock. No journey delays a notification this long, but closed hours can.
-		notify: "channel: " + a.pick("plain", "ruled") + a.sometimes(", expires: 12h"),
+		notify: "channel: " + a.pick("plain", "ruled") + a.pick("", ", expires: 12h"),
 	}
 	for range a.IntN(6) {
 		t.steps = append(t.steps, a.step())
@@ -231,6 +231,7 @@ func (a *author) policyStep() caseStep {
 	return caseStep{text: a.pick(
 		fmt.Sprintf("limit: {count: %d, per: 1m%s}", 1+a.IntN(3), by),
 		fmt.Sprintf("cooldown: {for: %s%s}", a.duration(), by),
+		a.pick("delay: "+a.duration(), "holdout: {percent: 30}", `filter: trigger != "t1"`),
 		fmt.Sprintf("window: {sliding: %s, set: {%s: count()}%s}%sfilter: %[2]s < 3", a.duration(), name, by, next),
 		fmt.Sprintf("previous: {set: {%s: text}%s}%sfilter: not (%[1]s > text)", name, by, next),
 		fmt.Sprintf("lookup: {from: %s, as: %s}%sfilter: not (%[2]s.n > 1)", a.pick("t", "u"), name, next),
@@ -252,15 +253,19 @@ func (a *author) event(seq, keys, ticks int) caseEvent {
 
 func randomCase(random *rand.Rand) testCase {
 	a := &author{Rand: random}
-	c := testCase{hours: a.pick("", "    hours: 00:00-23:57\n", "    hours: 23:56-00:02\n")}
+	c := testCase{hours: a.pick("", "    hours: 00:00-23:57\n", "    hours: 23:00-23:58\n", "    hours: 23:56-00:02\n")}
 	for range a.IntN(3) {
 		c.policy = append(c.policy, a.policyStep())
 	}
 	for id := range 1 + a.IntN(4) {
 		c.triggers = append(c.triggers, a.trigger(id))
 	}
-	keys, ticks := 1+a.IntN(6), []int{3, 12, 50}[a.IntN(3)]
-	for seq := range 10 + a.IntN(90) {
+	keys, ticks, events := 1+a.IntN(6), []int{3, 12, 50}[a.IntN(3)], 10+a.IntN(90)
+	// Now and then a window grows too large to be stored in one piece.
+	if a.IntN(50) == 0 {
+		events = 600
+	}
+	for seq := range events {
 		c.events = append(c.events, a.event(seq, keys, ticks))
 		if a.IntN(20) == 0 {
 			twin := c.events[len(c.events)-1]

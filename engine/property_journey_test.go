@@ -28,6 +28,12 @@ type journey struct {
 	Shuffled bool
 	// These are the chances, in percent, of each thing after each event.
 	Syncs, Crashes, Rescales, Outages, Resubmissions int
+	// Faults is the chance, in percent, of each fault that the platform can inject.
+	Faults int
+	// MemoryBudget may be small enough to put nearly all state on disk.
+	MemoryBudget int
+	// Untraced events take the engine's short cuts.
+	Untraced bool
 }
 
 var calmJourney = journey{Partitions: 1, Shards: 1, Workers: 1}
@@ -37,6 +43,21 @@ func randomJourney(random *rand.Rand) journey {
 	return journey{
 		Seed: random.Uint64(), Partitions: 1 + random.IntN(4), Shards: 1 + random.IntN(6), Workers: 1 + random.IntN(3), Shuffled: true,
 		Syncs: chance(5, 30, 100), Crashes: chance(0, 3, 10), Rescales: chance(0, 3), Outages: chance(0, 3), Resubmissions: chance(0, 0, 3),
+		Faults: chance(0, 3, 12), MemoryBudget: chance(0, 0, 2000), Untraced: random.IntN(3) > 0,
+	}
+}
+
+func (j journey) options() sim.Options {
+	dice := rand.New(rand.NewPCG(j.Seed, 0))
+	return sim.Options{
+		Partitions: j.Partitions, Shards: j.Shards, Workers: j.Workers, MemoryBudget: j.MemoryBudget, Services: caseServices{},
+		Traces: func(string) bool { return !j.Untraced },
+		Schedule: func(_ sim.Choice, n int) int {
+			if dice.IntN(100) >= j.Faults {
+				return 0
+			}
+			return 1 + dice.IntN(n-1)
+		},
 	}
 }
 
@@ -192,7 +213,7 @@ func (j journey) travel(ctx context.Context, p *project.Project, c testCase, fac
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	platform, err := sim.New(p, sim.Options{Partitions: j.Partitions, Shards: j.Shards, Workers: j.Workers, Services: caseServices{}})
+	platform, err := sim.New(p, j.options())
 	if err != nil {
 		return results, err
 	}

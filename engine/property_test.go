@@ -21,8 +21,10 @@ import (
 	"github.com/weirlab/weir/fakes"
 )
 
+const defaultCases = 200
+
 var (
-	modelCases = flag.Uint64("model.cases", 200, "how many random cases to compare with the model")
+	modelCases = flag.Uint64("model.cases", defaultCases, "how many random cases to compare with the model")
 	modelSeed  = flag.Uint64("model.seed", 1, "the seed of the first case")
 )
 
@@ -44,7 +46,7 @@ func TestEngineAgreesWithTheModel(t *testing.T) {
 // Agreement would be worth little if the random triggers seldom sent anything.
 func TestRandomCasesExerciseTheLanguage(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(200) {
+	for seed := range uint64(defaultCases) {
 		c := randomCase(rand.New(rand.NewPCG(1+seed, 0)))
 		expected, err := c.expect()
 		if err != nil {
@@ -226,7 +228,7 @@ func shrink(c testCase, j journey, fails func(testCase, journey) bool) (testCase
 			thin(&c.triggers[i].steps, stillFails)
 		}
 		thin(&c.events, stillFails)
-		for least, settings := range [][]*int{{&j.Crashes, &j.Rescales, &j.Outages, &j.Resubmissions, &j.Syncs}, {&j.Partitions, &j.Shards, &j.Workers}} {
+		for least, settings := range [][]*int{{&j.Crashes, &j.Rescales, &j.Outages, &j.Resubmissions, &j.Faults, &j.MemoryBudget, &j.Syncs}, {&j.Partitions, &j.Shards, &j.Workers}} {
 			for _, setting := range settings {
 				was := *setting
 				if *setting = least; !stillFails() {
