@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
@@ -24,6 +25,9 @@ const (
 
 // KeyPlaceholder stands for the key in a service's URL.
 const KeyPlaceholder = "{key}"
+
+// ErrNoPlaceholder reports a service's URL that is the same for every key.
+var ErrNoPlaceholder = errors.New("the URL does not say where the key goes; put " + KeyPlaceholder + " in its path or query")
 
 // Kafka says how to reach the brokers. ${VARIABLES} are not yet expanded.
 type Kafka struct {
@@ -146,8 +150,8 @@ func (l *loader) service(entry yamldoc.Entry) *Service {
 	if (address == nil) == (sql == nil) {
 		l.Fail(entry.Key, fmt.Sprintf(`the service %q needs either "url" or "sql", not both or neither`, s.Name))
 	}
-	if s.URL = l.address(address); IsAddress(s.URL) && !strings.Contains(s.URL, "{") {
-		l.Fail(address, "the URL does not say where the key goes; put "+KeyPlaceholder+" in its path or query")
+	if s.URL = l.address(address); IsAddress(s.URL) && !variable.MatchString(s.URL) && !strings.Contains(s.URL, KeyPlaceholder) {
+		l.Fail(address, ErrNoPlaceholder.Error())
 	}
 	if l.Keys(sql, "dsn", "query") {
 		s.DSN, s.Query = l.filled(l.Require(sql, "dsn")), l.filled(l.Require(sql, "query"))

@@ -73,6 +73,11 @@ func (k Kind) Split(value []byte) (prefix, body []byte, err error) {
 	return value[:size:size], value[size:], nil
 }
 
+func (k Kind) isPrefix(data []byte) bool {
+	_, body, err := k.Split(data)
+	return err == nil && len(body) == 0
+}
+
 // Prefix returns the prefix of a schema id, in the form that both kinds read.
 func Prefix(id int32) []byte {
 	return binary.BigEndian.AppendUint32([]byte{byID}, uint32(id))
