@@ -32,7 +32,7 @@ func mustAllFail(t *testing.T, failures map[string]failure) {
 
 func TestNothingPassesByAccident(t *testing.T) {
 	mustAllFail(t, map[string]failure{
-		"undefined step":              {`* "orders" recieves the file "a.csv"`, "undefined; did you mean this?\n    \"orders\" receives the file \"a.csv\""},
+		"undefined step":              {`* "orders" reseives the file "a.csv"`, "undefined; did you mean this?\n    \"orders\" receives the file \"a.csv\""},
 		"unknown column of an event":  {"* \"orders\" receives:\n| usr |\n| ann |", `unknown column "usr" for "orders"; did you mean "user"?`},
 		"unknown column, interleaved": {"* these events happen:\n| @source | amout |\n| orders | |", `unknown column "amout"`},
 		"cell of another source":      {"* these events happen:\n| @source | paid |\n| orders | 1 |\n| payments | 1 |", `a.feature:5: "orders" has no field "paid"`},
@@ -112,19 +112,20 @@ func TestEachCheckCanFail(t *testing.T) {
 
 func TestMisuseIsNamed(t *testing.T) {
 	mustAllFail(t, map[string]failure{
-		"clock set back":      {order + `* the time is "2024-01-01 00:00"`, "only goes forward"},
-		"clock out of range":  {"* 99999999 days pass", "a.feature:3"},
-		"unknown source":      {"* \"ordres\" deletes \"a\"", `did you mean "orders"?`},
-		"unknown trigger":     {submit("thnaks"), `did you mean "thanks"?`},
-		"withdrawing nothing": {`* I withdraw the trigger "thanks"`, "rejected"},
-		"unknown service":     {`* the service "profile" goes down`, `did you mean "profiles"?`},
-		"missing file":        {`* "orders" receives the file "gone.csv"`, "there is no file gone.csv"},
-		"bad cell":            {"* \"orders\" receives:\n| amount |\n| 1 |\n| lots |", `a.feature:6: column "amount"`},
-		"two times":           {"* \"orders\" receives:\n| at | @time |\n| 10:00 | 11:00 |", "both give the event's time"},
-		"no workers":          {"* the engine is scaled to 0 workers", "takes 1 to"},
-		"endless series":      {"* \"orders\" receives 999999999 events, one every 1s:\n| user |\n| a |", "a series has 1 to"},
-		"submit when stopped": {"* the engine stops\n" + submit("thanks"), "nothing can be acknowledged"},
-		"platform too late":   {"* the platform:\n\"\"\"" + platform + "\"\"\"\n" + order + "* the platform:\n\"\"\"\n\"\"\"", "cannot change"},
-		"typo in a trigger":   {"* I submit the trigger:\n  \"\"\"\n  id: t\n  source: ordres\n  notify: {channel: push}\n  \"\"\"", "a.feature:6:11:"},
+		"clock set back":          {order + `* the time is "2024-01-01 00:00"`, "only goes forward"},
+		"clock out of range":      {"* 99999999 days pass", "a.feature:3"},
+		"unknown source":          {"* \"ordres\" deletes \"a\"", `did you mean "orders"?`},
+		"unknown trigger":         {submit("thnaks"), `did you mean "thanks"?`},
+		"withdrawing nothing":     {`* I withdraw the trigger "thanks"`, "rejected"},
+		"unknown service":         {`* the service "profile" goes down`, `did you mean "profiles"?`},
+		"channel with no webhook": {`* the channel "push" goes down`, "has no webhook"},
+		"missing file":            {`* "orders" receives the file "gone.csv"`, "there is no file gone.csv"},
+		"bad cell":                {"* \"orders\" receives:\n| amount |\n| 1 |\n| lots |", `a.feature:6: column "amount"`},
+		"two times":               {"* \"orders\" receives:\n| at | @time |\n| 10:00 | 11:00 |", "both give the event's time"},
+		"no workers":              {"* the engine is scaled to 0 workers", "takes 1 to"},
+		"endless series":          {"* \"orders\" receives 999999999 events, one every 1s:\n| user |\n| a |", "a series has 1 to"},
+		"submit when stopped":     {"* the engine stops\n" + submit("thanks"), "nothing can be acknowledged"},
+		"platform too late":       {"* the platform:\n\"\"\"" + platform + "\"\"\"\n" + order + "* the platform:\n\"\"\"\n\"\"\"", "cannot change"},
+		"typo in a trigger":       {"* I submit the trigger:\n  \"\"\"\n  id: t\n  source: ordres\n  notify: {channel: push}\n  \"\"\"", "a.feature:6:11:"},
 	})
 }

@@ -23,6 +23,8 @@ a.feature:9: these notifications are sent
 		"unread source":   {submit("thanks") + payment + expectAnn, `is in "payments", which starts no submitted trigger`},
 		"submitted after": {order + submit("thanks") + expectAnn, "sees only what arrives after it is submitted"},
 		"policy":          {submit("offer") + payment + payment + "* 2 notifications are sent", "policy limit"},
+		"channel down":    {submit("text") + "* the channel \"sms\" goes down\n" + payment + "* 1 notification is delivered", "delivery   waits: the channel is down"},
+		"no webhook":      {submit("thanks") + order + "* 1 notification is delivered", "delivery   never: the channel has no webhook"},
 		"lost":            {submit("thanks") + "* \"orders\" loses the next event\n" + order + expectAnn, "was lost on its way"},
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/weirlab/weir/fakes/sim"
 	"github.com/weirlab/weir/features/internal/script"
 	"github.com/weirlab/weir/features/internal/steps"
+	"github.com/weirlab/weir/generators"
 )
 
 // Options says what to run and how to report it. The zero Options runs the
@@ -45,7 +46,7 @@ type Options struct {
 type Target func(ctx context.Context, p *project.Project, services engine.Services) (fakes.Platform, error)
 
 func simulator(_ context.Context, p *project.Project, services engine.Services) (fakes.Platform, error) {
-	return sim.New(p, sim.Options{Services: services})
+	return sim.New(p, sim.Options{Services: services, Traces: func(key string) bool { return !generators.IsStranger(key) }})
 }
 
 // Errors of a run in which nothing was wrong with the call or the project.

@@ -1,6 +1,7 @@
 package features
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -42,8 +43,10 @@ func parseFormats(written []string) ([]format, error) {
 // outputs are the open reports of a run.
 type outputs struct {
 	reporters []report.Reporter
-	// cucumber takes the one format that godog writes.
+	// cucumber takes the one format that godog writes. It goes through json, since
+	// godog would not report a failed write.
 	cucumber []io.Writer
+	json     bytes.Buffer
 	files    []*os.File
 }
 
@@ -72,6 +75,11 @@ func (o *outputs) open(f format, out io.Writer, color bool) error {
 }
 
 func (o *outputs) close() (err error) {
+	for _, out := range o.cucumber {
+		if _, failed := io.WriteString(out, cmp.Or(o.json.String(), "[]\n")); failed != nil {
+			err = fmt.Errorf("writing the report: %w", failed)
+		}
+	}
 	for _, file := range o.files {
 		err = errors.Join(err, file.Close())
 	}

@@ -133,7 +133,7 @@ func (s *suite) execute(ctx context.Context) error {
 		return nil
 	}
 	options := &godog.Options{
-		Format: "cucumber", Output: io.MultiWriter(s.outputs.cucumber...), NoColors: true,
+		Format: "cucumber", Output: &s.outputs.json, NoColors: true,
 		Strict: true, TestingT: s.t, Concurrency: cmp.Or(s.options.Parallel, runtime.GOMAXPROCS(0)),
 	}
 	if len(s.outputs.cucumber) == 0 {

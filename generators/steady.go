@@ -4,14 +4,18 @@ import (
 	"context"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/schema"
 	"github.com/weirlab/weir/engine/value"
 )
 
-// strangers is how many keys steady traffic cycles through.
-const strangers = 1000
+// Steady traffic cycles through this many keys, which start like this if they are text.
+const strangers, strangerPrefix = 1000, "weir-generated-"
+
+// IsStranger reports whether a key is one that steady traffic makes up.
+func IsStranger(key string) bool { return strings.HasPrefix(key, strangerPrefix) }
 
 // Steady is evenly spaced traffic: valid events that hold only fillers. The
 // zero Steady has none.
@@ -21,9 +25,10 @@ type Steady struct {
 	made                 int64
 }
 
-// next returns when the next event happens: in the middle of its share of the
-// period, so that it is clear which period it counts in.
-func (s *Steady) next() int64 {
+// Next returns when the next event happens: in the middle of its share of the
+// period, so that it is clear which period it counts in. It is engine.Forever
+// if there is no traffic.
+func (s *Steady) Next() int64 {
 	if s.Count == 0 {
 		return engine.Forever
 	}
@@ -32,8 +37,8 @@ func (s *Steady) next() int64 {
 
 // Send produces the events that happen before end.
 func (s *Steady) Send(ctx context.Context, p *Producer, end int64) error {
-	for ; s.next() < end; s.made++ {
-		m, err := p.Encode(ctx, p.events.stranger(s.made%strangers), s.next(), s.next())
+	for ; s.Next() < end; s.made++ {
+		m, err := p.Encode(ctx, p.events.stranger(s.made%strangers), s.Next(), s.Next())
 		if err == nil {
 			_, err = p.Send(ctx, m)
 		}
@@ -57,7 +62,7 @@ func (l Layout) stranger(n int64) []value.Value {
 	key := schema.Filler(&value.Type{Kind: t.Kind, Elem: t.Elem, Fields: t.Fields, Symbols: t.Symbols})
 	switch {
 	case t.Kind == value.String && t.Symbols == nil:
-		key = value.OfString("weir-generated-" + strconv.FormatInt(n, 10))
+		key = value.OfString(strangerPrefix + strconv.FormatInt(n, 10))
 	case t.Kind == value.Int:
 		key = value.OfInt(math.MinInt32 + n)
 	}

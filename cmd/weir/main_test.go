@@ -33,7 +33,7 @@ func exitsWith(ts *testscript.TestScript, _ bool, args []string) {
 func TestEachCommandShowsAnExample(t *testing.T) {
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		if cmd.Runnable() && !strings.Contains(cmd.Example, cmd.CommandPath()) {
+		if !cmd.HasSubCommands() && !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("the help of %q has no example of it", cmd.CommandPath())
 		}
 		for _, each := range cmd.Commands() {

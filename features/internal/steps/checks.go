@@ -9,16 +9,17 @@ import (
 
 // takers gives, for each fate of a notification, those since the last check on it.
 var takers = map[string]func(*world.World) ([]engine.Notification, error){
-	"sent":     (*world.World).TakeSent,
-	"withheld": (*world.World).TakeWithheld,
+	"sent":      (*world.World).TakeSent,
+	"withheld":  (*world.World).TakeWithheld,
+	"delivered": (*world.World).TakeDelivered,
 }
 
-const fate = `(sent|withheld)`
+const fate = `(sent|withheld|delivered)`
 
 var notificationChecks = []Step{
 	{
 		Pattern: `these notifications are ` + fate + `:?`, Takes: Table, Check: true,
-		Examples: []string{`these notifications are sent:`, `these notifications are withheld:`},
+		Examples: []string{`these notifications are sent:`, `these notifications are withheld:`, `these notifications are delivered:`},
 		Below: `| to          | time  | total  |
 | 77010000001 | 11:30 | 700.50 |`,
 		Summary: "Settles, then checks all those since the last such check: no more and no fewer, in any order, on the columns given. " +
@@ -33,7 +34,7 @@ var notificationChecks = []Step{
 	},
 	{
 		Pattern: `{n} notifications? (?:is|are) ` + fate, Check: true,
-		Examples: []string{`3 notifications are sent`, `1 notification is sent`, `no notification is sent`, `no notification is withheld`},
+		Examples: []string{`3 notifications are sent`, `1 notification is sent`, `no notification is sent`, `no notification is withheld`, `2 notifications are delivered`},
 		Summary:  "Settles, then counts those since the last such check.",
 		Run: func(w *world.World, c Call) error {
 			got, err := takers[c.Args[1]](w)

@@ -40,6 +40,12 @@ var faultSteps = []Step{
 		Run:      func(w *world.World, c Call) error { return w.SetCheckpointsFailing(c.Args[0] == "start") },
 	},
 	{
+		Pattern:  `the channel {name} (goes down|comes back)`,
+		Examples: []string{`the channel "sms" goes down`, `the channel "sms" comes back`},
+		Summary:  "While a channel is down its webhook takes nothing. Its notifications are still sent, and are delivered once it is back, within its hours and unless they have expired.",
+		Run:      func(w *world.World, c Call) error { return w.SetChannelDown(c.Args[0], c.Args[1] == "goes down") },
+	},
+	{
 		Pattern:  `the service {name} (goes down|comes back)`,
 		Examples: []string{`the service "profiles" goes down`, `the service "profiles" comes back`},
 		Summary:  "While a service is down, each event that has to ask it fails.",

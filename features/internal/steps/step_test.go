@@ -25,7 +25,7 @@ func TestNearestKeepsTheWritersValues(t *testing.T) {
 		t.Fatal(err)
 	}
 	for typed, want := range map[string]string{
-		`"calls" recieves:`:                     `"calls" receives:`,
+		`"calls" reseives:`:                     `"calls" receives:`,
 		`7 notifications were sent`:             `7 notifications are sent`,
 		`I submit trigger 'promo'`:              `I submit the trigger "promo"`,
 		`the generator for “calls” stop`:        `the generator for "calls" stops`,

@@ -41,7 +41,7 @@ func (w *World) Pass(duration int64) error {
 
 // advance is the one place where time passes. It jumps, and stops on the way
 // only where the result depends on when the engine works. Whatever else must
-// happen as time passes adds its times to nextStop and its work to sync.
+// happen as time passes adds its times to nextStop and its work to checkpoint.
 func (w *World) advance(to int64) error {
 	for w.clock < to {
 		stop := to
@@ -52,10 +52,9 @@ func (w *World) advance(to int64) error {
 			stop = min(stop, w.nextStop())
 		}
 		for _, f := range w.feeds {
-			if f.stopped || f.traffic.Count == 0 {
-				continue
+			if next := f.traffic.Next(); !f.stopped && next < stop {
+				stop = min(stop, next+trafficSlice)
 			}
-			stop = min(stop, w.clock-w.clock%trafficSlice+trafficSlice)
 		}
 		if err := w.tick(stop); err != nil {
 			return err
@@ -90,7 +89,7 @@ func (w *World) setClock(now int64) {
 // watchesClock reports whether the engine's own clock can change a result.
 func (w *World) watchesClock() bool {
 	for _, program := range w.versions {
-		if program.Notify.Expires > 0 {
+		if notify := program.Notify; notify.Expires > 0 || notify.Channel.Webhook != "" && notify.Channel.Hours != nil {
 			return true
 		}
 	}
@@ -103,7 +102,7 @@ func (w *World) watchesClock() bool {
 }
 
 // nextStop returns the next time at which an engine that runs all along would
-// release something.
+// release or deliver something.
 func (w *World) nextStop() int64 {
 	next := engine.Forever
 	consider := func(t int64) {
@@ -121,6 +120,12 @@ func (w *World) nextStop() int64 {
 	for _, f := range w.feeds {
 		if f.stopped && f.Input.IdleAfter > 0 {
 			consider(f.quietSince + f.Input.IdleAfter)
+		}
+	}
+	for _, o := range w.post.outlets {
+		// Retries against a channel that is down change nothing until it is back.
+		if due, waits := o.NextDue(); waits && !o.down {
+			consider(due)
 		}
 	}
 	return next
@@ -156,5 +161,9 @@ func (w *World) checkpoint() error {
 		return err
 	}
 	w.stale = false
-	return w.platform.Sync(w.ctx)
+	if err := w.platform.Sync(w.ctx); err != nil {
+		return err
+	}
+	w.deliver()
+	return nil
 }

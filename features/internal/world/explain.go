@@ -85,6 +85,11 @@ func (w *World) explainEvent(found *report, position engine.Position) {
 			detail = fmt.Sprintf("at %s: %s", w.showTime(t.Time), detail)
 		}
 		found.add(1, fmt.Sprintf("%-10s %s", t.Step, detail))
+		if isLast := i+1 == len(traces) || traces[i+1].Trigger != t.Trigger; isLast && t.Notification != "" {
+			if fate := w.explainDelivery(t.Notification); fate != "" {
+				found.add(1, fmt.Sprintf("%-10s %s", "delivery", fate))
+			}
+		}
 	}
 	for _, reject := range results.Rejects {
 		if reject.Position == position && (reject.Trigger == "" || len(traces) == 0) {

@@ -27,7 +27,7 @@ func (w *World) Crash() error {
 	if err := w.pingAll(); err != nil {
 		return err
 	}
-	w.stopped, w.stale = false, true
+	w.stale = true
 	if err := w.platform.Crash(w.ctx); err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (w *World) checkNotificationColumns(columns []string) error {
 
 // column returns what a notification has in a column, with its type.
 func (w *World) column(n engine.Notification, name string) (value.Value, *value.Type) {
-	text := ""
+	var text string
 	switch name {
 	case "version":
 		return value.OfInt(int64(n.Version)), intType

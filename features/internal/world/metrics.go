@@ -27,7 +27,7 @@ var metrics = map[string]metric{
 	"failed_events": {bySource, func(w *World) map[string]int64 { return w.rejectsByFeed(false) }},
 	"notifications": {byTrigger, func(w *World) map[string]int64 { return w.countByTrigger(w.platform.Results().Sent) }},
 	"withheld_notifications": {byTrigger, func(w *World) map[string]int64 {
-		return w.countByTrigger(w.platform.Results().Withheld)
+		return w.countByTrigger(slices.Concat(w.platform.Results().Withheld, w.post.withheld))
 	}},
 	"checkpoints": {"", func(w *World) map[string]int64 {
 		return map[string]int64{"": w.platform.Results().Checkpoints}

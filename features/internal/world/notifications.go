@@ -21,7 +21,7 @@ func (w *World) TakeWithheld() ([]engine.Notification, error) {
 	if err := w.settle(); err != nil {
 		return nil, err
 	}
-	return take(w.platform.Results().Withheld, &w.seenWithheld), nil
+	return slices.Concat(take(w.platform.Results().Withheld, &w.seenWithheld), take(w.post.withheld, &w.post.seenWithheld)), nil
 }
 
 // TakeSentSoFar is TakeSent without settling.

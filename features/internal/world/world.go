@@ -41,6 +41,7 @@ type World struct {
 	project  *project.Project
 	platform fakes.Platform
 	services service.Fake
+	post     *post
 	// feeds is in the order of project.Inputs.
 	feeds []*feed
 
@@ -139,7 +140,7 @@ func (w *World) open() error {
 	if err != nil {
 		return fmt.Errorf("starting the platform: %w", err)
 	}
-	w.project, w.platform = p, platform
+	w.project, w.platform, w.post = p, platform, newPost(p)
 	for _, in := range p.Inputs {
 		w.feeds = append(w.feeds, &feed{Producer: generators.NewProducer(platform, in)})
 	}
