@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirlab/weir/alerts"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/telemetry/monitor"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/value"
 )
@@ -55,6 +57,10 @@ func loadProject(dir string) (*project.Project, []trigger.File, error) {
 	}
 	var problems diag.Problems
 	problems.Include(diag.Place{}, trigger.Check(p))
+	_, err = alerts.For(p)
+	problems.Include(diag.Place{}, err)
+	_, err = monitor.ReadSettings(p)
+	problems.Include(diag.Place{}, err)
 	files, err := trigger.LoadDir(p)
 	problems.Include(diag.Place{}, err)
 	return p, files, problems.Err()

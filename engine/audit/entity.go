@@ -2,9 +2,7 @@ package audit
 
 import (
 	"fmt"
-	"strings"
 
-	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/schema"
 	"github.com/weirlab/weir/engine/value"
@@ -24,18 +22,12 @@ func Entity(in *project.Input) (schema.Path, error) {
 	if err := r.Problems.Err(); err != nil {
 		return nil, err
 	}
-	var path schema.Path
-	t := in.Schema.Type
-	for part := range strings.SplitSeq(name, ".") {
-		field, index := t.Field(part)
-		if field == nil {
-			r.Fail(by, fmt.Sprintf("%q has no field %q%s", in.Name, name, diag.Suggest(part, t.FieldNames())))
-			return nil, r.Problems.Err()
-		}
-		path, t = append(path, index), field.Type
+	path, field, err := in.Schema.Find(name)
+	if err == nil && field.Type.Kind != value.String && field.Type.Kind != value.Int {
+		err = fmt.Errorf("the audit counts by a string or an int, and %q is %s", name, field.Type)
 	}
-	if t.Kind != value.String && t.Kind != value.Int {
-		r.Fail(by, fmt.Sprintf("the audit counts by a string or an int, and %q is %s", name, t))
+	if err != nil {
+		r.Fail(by, err.Error())
 		return nil, r.Problems.Err()
 	}
 	return path, nil

@@ -60,6 +60,8 @@ type Dialect interface {
 	// Total gives one number for each group over the last window milliseconds.
 	// A window of 0 is a panel's range, and cannot serve a Rate.
 	Total(q Query, window int64) string
+	// Times multiplies the answers of a Total.
+	Times(total string, factor int) string
 	// Values lists the values of a metric's label, for a dashboard variable.
 	Values(m *Metric, label string, where ...Match) string
 }
@@ -93,6 +95,11 @@ func (d InfluxQL) Total(q Query, window int64) string {
 	default:
 		return d.nested(string(q.Reduce), `last("value")`, q, "")
 	}
+}
+
+// Times implements Dialect.
+func (InfluxQL) Times(total string, factor int) string {
+	return strings.Replace(total, " AS ", fmt.Sprintf(" * %d AS ", factor), 1)
 }
 
 // Values implements Dialect.
@@ -166,6 +173,9 @@ func (d PromQL) Total(q Query, window int64) string {
 	}
 	return d.over(q, string(q.Reduce), "last_over_time", span)
 }
+
+// Times implements Dialect.
+func (PromQL) Times(total string, factor int) string { return fmt.Sprintf("%s * %d", total, factor) }
 
 // Values implements Dialect.
 func (d PromQL) Values(m *Metric, label string, where ...Match) string {

@@ -131,6 +131,11 @@ func (r *Recorder) samplePartitions(s *Sample) {
 		s.seconds(LagSeconds, lag.behind, key.source, partition)
 	}
 	for _, p := range r.status.Partitions {
+		partition := strconv.Itoa(p.Partition)
+		if _, measured := r.lags[partitionKey{p.Input, p.Partition}]; !measured {
+			s.count(Lag, 0, p.Input, partition)
+			s.count(LagSeconds, 0, p.Input, partition)
+		}
 		if !r.project.Input(p.Input).HasWatermark {
 			continue
 		}
@@ -140,7 +145,6 @@ func (r *Recorder) samplePartitions(s *Sample) {
 		} else if r.flowing != engine.Never {
 			delay = s.Time - r.flowing
 		}
-		partition := strconv.Itoa(p.Partition)
 		s.seconds(Watermark, watermark, p.Input, partition)
 		s.seconds(WatermarkDelay, max(delay, 0), p.Input, partition)
 	}
