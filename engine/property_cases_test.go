@@ -117,6 +117,10 @@ type author struct {
 	// numbers are the numeric expressions in scope, and named counts the names given.
 	numbers []string
 	named   int
+	// kinds and durations are those that this case draws from. With few of them,
+	// rare meetings become common, such as two steps' timers in one millisecond.
+	kinds     []int
+	durations []string
 }
 
 func (a *author) pick(choices ...string) string { return choices[a.IntN(len(choices))] }
@@ -128,9 +132,7 @@ func (a *author) name() string {
 	return fmt.Sprint("v", a.named)
 }
 
-func (a *author) duration() string {
-	return a.pick("1ms", "10s", "10s", "20s", "30s", "30s", "1m", "2m")
-}
+func (a *author) duration() string { return a.pick(a.durations...) }
 
 func (a *author) period() string {
 	return a.pick("10s", "30s", "30s", "1m", "2m", "1d", "1mo", `1mo, starts: "n == 0 ? 31 : n"`)
@@ -148,7 +150,7 @@ func (a *author) condition() string {
 
 func (a *author) step() caseStep {
 	name := a.name()
-	switch a.IntN(16) {
+	switch a.kinds[a.IntN(len(a.kinds))] {
 	case 0, 1:
 		return caseStep{text: "filter: " + a.condition()}
 	case 2:
@@ -252,7 +254,14 @@ func (a *author) event(seq, keys, ticks int) caseEvent {
 }
 
 func randomCase(random *rand.Rand) testCase {
-	a := &author{Rand: random}
+	a := &author{Rand: random, kinds: random.Perm(16), durations: []string{"1ms", "10s", "10s", "20s", "30s", "30s", "1m", "2m"}}
+	switch a.IntN(4) {
+	case 0:
+		a.kinds = a.kinds[:3]
+	case 1:
+		// Windows, patterns and delays are the steps that have timers.
+		a.kinds, a.durations = []int{6, 10, 14}, []string{"10s", "20s"}
+	}
 	c := testCase{hours: a.pick("", "    hours: 00:00-23:57\n", "    hours: 23:00-23:58\n", "    hours: 23:56-00:02\n")}
 	for range a.IntN(3) {
 		c.policy = append(c.policy, a.policyStep())

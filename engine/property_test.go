@@ -156,6 +156,14 @@ func (e expectation) check(ctx context.Context, c testCase, j journey) ([]string
 	if err != nil {
 		return nil, err
 	}
+	uncounted := map[string]int64{}
+	maps.Copy(uncounted, results.Events)
+	for _, f := range e.facts {
+		uncounted[f.input.Name]--
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(uncounted)), func(n int64) bool { return n != 0 }) {
+		return nil, fmt.Errorf("the counts of events are off by %v", uncounted)
+	}
 	lines, byID := engineOutcomes(results)
 	if err := difference("the model", e.lines, "the engine", lines); err != nil {
 		return nil, err
@@ -174,8 +182,8 @@ func engineOutcomes(results fakes.Results) (lines []string, byID map[string]stri
 			fields[name] = string(raw)
 		}
 		lines = append(lines, notificationLine(n.Trigger, n.Channel, n.To, n.Time.UnixMilli(), n.Text, fields, n.Reason))
-		// The reason is left out, since identical events may swap their ids.
-		byID[n.ID] = fmt.Sprintf("%s of %s at %v to %s: %s %v", n.ID, n.Trigger, sinceStart(n.Time.UnixMilli()), n.To, n.Text, fields)
+		// What a policy decides is left out, since identical events may swap their ids.
+		byID[n.ID] = fmt.Sprintf("%s of %s to %s: %s %v", n.ID, n.Trigger, n.To, n.Text, fields)
 	}
 	for _, r := range results.Rejects {
 		if r.Trigger == "" || r.Time == nil {

@@ -5,7 +5,7 @@ Feature: A bonus for spending more
   from a table, the other asks a service.
 
   Background:
-    Given the time is "2025-03-03 09:00"
+    Given the time is "2025-03-03 10:00"
     And "promotions" receives:
       | eventType | code | active |
       | PURCHASE  | P1   | true   |
@@ -55,14 +55,14 @@ Feature: A bonus for spending more
     Given I submit the trigger "<trigger>"
     When "transactions" receives:
       | at           | customerId | amount |
-      | 09:01        | c-1        | 5      |
-      | 09:02        | c-1        | 20     |
-      | 09:59:59.999 | c-1        | 40     |
-      | 10:00        | c-1        | 60     |
+      | 10:01        | c-1        | 5      |
+      | 10:02        | c-1        | 20     |
+      | 10:59:59.999 | c-1        | 40     |
+      | 11:00        | c-1        | 60     |
     Then these notifications are sent:
       | time  |
-      | 09:02 |
-      | 10:00 |
+      | 10:02 |
+      | 11:00 |
 
     Examples:
       | trigger             |
@@ -80,9 +80,9 @@ Feature: A bonus for spending more
     Then 50 notifications are sent
     When "transactions" receives:
       | at           | customerId | eventType | amount |
-      | 09:59:59.999 | c-51       | PURCHASE  | 20     |
-      | 09:59:59.999 | c-52       | DEPOSIT   | 20     |
-      | 10:00        | c-53       | PURCHASE  | 20     |
+      | 10:59:59.999 | c-51       | PURCHASE  | 20     |
+      | 10:59:59.999 | c-52       | DEPOSIT   | 20     |
+      | 11:00        | c-53       | PURCHASE  | 20     |
     Then these notifications are sent:
       | to   | code |
       | c-52 | D1   |
@@ -100,11 +100,11 @@ Feature: A bonus for spending more
       | c-{i}      | 5      |
     When "promotions" receives:
       | @time | eventType | code | active |
-      | 09:05 | PURCHASE  | P2   | true   |
+      | 10:05 | PURCHASE  | P2   | true   |
     And "transactions" receives:
       | at           | customerId | amount |
-      | 09:05:00     | c-1        | 20     |
-      | 09:04:59.999 | c-2        | 20     |
+      | 10:05:00     | c-1        | 20     |
+      | 10:04:59.999 | c-2        | 20     |
     Then these notifications are sent:
       | to  | code |
       | c-1 | P2   |
@@ -114,13 +114,13 @@ Feature: A bonus for spending more
     Given I submit the trigger "promo-bonus"
     And "promotions" receives:
       | @time | eventType | code | active |
-      | 09:30 | PURCHASE  | P2   | true   |
+      | 10:30 | PURCHASE  | P2   | true   |
     When "transactions" receives:
       | at                      | customerId | amount |
-      | 2025-03-13 09:00        | c-1        | 5      |
-      | 2025-03-13 09:00        | c-2        | 5      |
-      | 2025-03-13 09:29:59.999 | c-1        | 20     |
-      | 2025-03-13 09:30        | c-2        | 20     |
+      | 2025-03-13 10:00        | c-1        | 5      |
+      | 2025-03-13 10:00        | c-2        | 5      |
+      | 2025-03-13 10:29:59.999 | c-1        | 20     |
+      | 2025-03-13 10:30        | c-2        | 20     |
     Then these notifications are sent:
       | to  |
       | c-1 |

@@ -32,12 +32,12 @@ Feature: Win-back
     And 30 days pass
     Then no notification is sent
 
-  Scenario: A stable hash holds out about one in ten, which is 13 of these 200
-    Given "accounts" receives 200 events, one every 0s:
+  Scenario: A stable hash holds out about one in ten, which is 98 of these 1,000
+    Given "accounts" receives 1000 events, one every 0s:
       | msisdn     | payment |
       | 7702000{i} | PREPAID |
-    When "topups" receives 200 events, one every 1s:
+    When "topups" receives 1000 events, one every 1s:
       | msisdn     |
       | 7702000{i} |
     And 31 days pass
-    Then 187 notifications are sent
+    Then 902 notifications are sent
