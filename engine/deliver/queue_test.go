@@ -3,6 +3,7 @@ package deliver
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,6 +22,14 @@ import (
 const second, minute, hour = calendar.Second, calendar.Minute, calendar.Hour
 
 var errUnreachable = errors.New("connection refused")
+
+// TestMain fixes the seed of the property tests, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func status(code int) error { return &httpcall.StatusError{Status: code} }
 

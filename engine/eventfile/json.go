@@ -57,7 +57,7 @@ func (r *reader) readJSON(text io.Reader) error {
 		}
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			return r.problem(lines.lineAt(syntax.ByteOffset), "invalid JSON: "+syntax.Err.Error())
-		} else if err == io.EOF {
+		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return r.problem(lines.lineAt(tokens.InputOffset()+1), err.Error())

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"flag"
 	"fmt"
 	"maps"
 	"math/big"
@@ -17,6 +18,14 @@ import (
 
 	"github.com/weirlab/weir/engine/value"
 )
+
+// TestMain fixes the seed of the property tests, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {

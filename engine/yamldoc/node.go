@@ -40,7 +40,7 @@ type Node struct {
 type Entry struct{ Key, Value *Node }
 
 type source struct {
-	lines []string
+	lines [][]rune
 	start diag.Place
 }
 
@@ -64,7 +64,7 @@ func (n *Node) PlaceAt(offset int) diag.Place {
 		return n.Place
 	}
 	line, column := n.line, n.column
-	written := []rune(n.source.lines[line])
+	written := n.source.lines[line]
 	for at, char := range n.Text {
 		if unicode.IsSpace(char) {
 			continue
@@ -76,7 +76,7 @@ func (n *Node) PlaceAt(offset int) diag.Place {
 			if line++; line == len(n.source.lines) {
 				return n.Place
 			}
-			written, column = []rune(n.source.lines[line]), 0
+			written, column = n.source.lines[line], 0
 		}
 		if at >= offset {
 			break

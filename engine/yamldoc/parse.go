@@ -26,10 +26,11 @@ func Parse(text string, start diag.Place) (*Node, error) {
 		return nil, diag.Problems{{Place: top, Message: fmt.Sprintf("the document is larger than the limit of %d MiB", MaxBytes>>20)}}
 	}
 	lines := strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")
+	b := builder{source: &source{make([][]rune, len(lines)), start}}
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " \t\r")
+		b.lines[i] = []rune(lines[i])
 	}
-	b := builder{source: &source{lines, start}}
 	decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines, "\n")))
 	root := &Node{Place: top}
 	for {
@@ -100,7 +101,7 @@ func (b *builder) buildList(n *Node, y *yaml.Node, depth int) {
 	var last *Node
 	for _, content := range y.Content {
 		item := b.build(content, depth+1)
-		if y.Style&yaml.FlowStyle != 0 && isPlain(last) && isUnclosed(last.Text) {
+		if y.Style&yaml.FlowStyle != 0 && mayGoOn(last) && isUnclosed(last.Text) {
 			last.rejoin(content)
 			continue
 		}
@@ -117,7 +118,7 @@ func (b *builder) buildMap(n *Node, y *yaml.Node, depth int) {
 		key, val := b.build(rawKey, depth+1), b.build(rawValue, depth+1)
 		first, repeated := lineOf[key.Text]
 		switch {
-		case y.Style&yaml.FlowStyle != 0 && isPlain(last) && b.isFragment(last, rawKey, rawValue):
+		case y.Style&yaml.FlowStyle != 0 && mayGoOn(last) && b.isFragment(last, rawKey, rawValue):
 			last.rejoin(rawKey)
 			if val.Kind == Scalar {
 				last.Text += " : " + val.Text
@@ -162,7 +163,11 @@ func (n *Node) rejoin(rest *yaml.Node) {
 	n.Text, n.split = n.Text+", "+text, true
 }
 
-func isPlain(n *Node) bool { return n != nil && n.Kind == Scalar && !n.Quoted }
+// mayGoOn reports whether n could be the start of a value that was split. The
+// bound on its length keeps rejoining from taking quadratic time.
+func mayGoOn(n *Node) bool {
+	return n != nil && n.Kind == Scalar && !n.Quoted && (!n.split || len(n.Text) < 4096)
+}
 
 func isUnclosed(text string) bool {
 	return strings.Count(text, "(") > strings.Count(text, ")") || strings.Count(text, `"`)%2 == 1
@@ -170,12 +175,8 @@ func isUnclosed(text string) bool {
 
 // charAt returns the character at a line and column that count from 1, or 0.
 func (s *source) charAt(line, column int) rune {
-	if line >= 1 && line <= len(s.lines) {
-		for _, char := range s.lines[line-1] {
-			if column--; column == 0 {
-				return char
-			}
-		}
+	if line < 1 || line > len(s.lines) || column < 1 || column > len(s.lines[line-1]) {
+		return 0
 	}
-	return 0
+	return s.lines[line-1][column-1]
 }
