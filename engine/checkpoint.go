@@ -38,6 +38,9 @@ type Checkpoint struct {
 	Outputs []Output
 	Traces  []Trace
 	Counts  Counts
+	// MustWait says that the worker can take nothing more until Committed, as it
+	// is about to write to its disk. Otherwise it may go on during the commit.
+	MustWait bool
 }
 
 // An arena hands out bytes that outlive the worker's buffers, in few allocations.
@@ -67,7 +70,7 @@ func (w *Worker) PendingBytes() int {
 	return total
 }
 
-// Checkpoint returns what to commit. Give the worker nothing until Committed.
+// Checkpoint returns what to commit, after the one before it.
 func (w *Worker) Checkpoint() (Checkpoint, error) {
 	w.followCatalog()
 	for _, s := range w.owned {
@@ -81,8 +84,9 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 			}
 		}
 		s.saveCells()
-		blocks, err := s.store.Delta(s.sweep)
+		blocks, err := s.store.Delta(s.sweep, w.shardBudget())
 		w.fail(err)
+		w.checkpoint.MustWait = w.checkpoint.MustWait || s.store.NeedsDisk(w.shardBudget())
 		for _, block := range blocks {
 			w.emit(Output{StateTopic, s.number, block.Key, block.Value})
 		}
@@ -98,14 +102,16 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 	return checkpoint, w.err
 }
 
-// Committed says that the checkpoint is committed. stateEnd returns the offset
-// after the last block that it wrote for a shard, or 0 if it wrote none.
+// Committed says that the last checkpoint is committed, and that the worker has
+// done nothing since. stateEnd returns the offset after a shard's last block.
 func (w *Worker) Committed(stateEnd func(shard int) int64) error {
 	for _, s := range w.owned {
-		w.fail(s.store.Committed(stateEnd(s.number), w.config.MemoryBudget/len(w.owned)))
+		w.fail(s.store.Committed(stateEnd(s.number), w.shardBudget()))
 	}
 	return w.err
 }
+
+func (w *Worker) shardBudget() int { return w.config.MemoryBudget / len(w.owned) }
 
 func (w *Worker) funnelOf(id string) *TriggerCounts {
 	funnel := w.funnels[id]

@@ -87,26 +87,25 @@ func (w *Worker) AtEnd(in *project.Input, number int) {
 	})
 }
 
-// Lead returns how far in event time a source's partition is ahead of the lane
-// that is nearest behind it. Reading on would only add to what waits. It is 0
-// if some trigger could use the partition's events at once.
-func (w *Worker) Lead(source *project.Input, number int) int64 {
+// Lead returns how far in event time a source's partition is ahead of the nearest
+// and the farthest lane that reads it. While nearest is large, reading on only
+// adds to what waits. A trigger without state is never behind.
+func (w *Worker) Lead(source *project.Input, number int) (nearest, farthest int64) {
 	in, s := w.inputs[source.Index], w.shards[ReaderOf(source, number, len(w.shards))]
-	watermark, nearest := *s.partitionsOf(in)[number].watermark, Never
-	for _, p := range in.started {
-		if p.isStateless {
-			return 0
+	watermark := *s.partitionsOf(in)[number].watermark
+	nearest = Forever
+	measure := func(p *plan) {
+		lead := int64(0)
+		if behind := s.stationAt(p.levels[0]).watermark(); !p.isStateless && watermark > behind {
+			lead = watermark - max(behind, -maxTime)
 		}
-		nearest = max(nearest, s.stationAt(p.levels[0]).watermark())
+		nearest, farthest = min(nearest, lead), max(farthest, lead)
+	}
+	for _, p := range in.started {
+		measure(p)
 	}
 	for _, a := range in.awaiting {
-		nearest = max(nearest, s.stationAt(a.step.plan.levels[0]).watermark())
+		measure(a.step.plan)
 	}
-	switch {
-	case watermark <= nearest || len(in.started)+len(in.awaiting) == 0:
-		return 0
-	case nearest == Never:
-		return Forever
-	}
-	return watermark - nearest
+	return min(nearest, farthest), farthest
 }

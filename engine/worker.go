@@ -36,7 +36,7 @@ type Config struct {
 //  2. Read the control topic and the tables to their ends: Control, Read.
 //  3. Hand over what was fetched: Read, Receive.
 //  4. Advance, and Answer its Calls.
-//  5. Now and then, commit a Checkpoint in one transaction and call Committed.
+//  5. Now and then, commit a Checkpoint in one transaction.
 //
 // If a commit fails or its outcome is unknown, drop the Worker and its stores.
 type Worker struct {
@@ -77,13 +77,14 @@ func NewWorker(config Config) (*Worker, error) {
 	return w, w.planChannels()
 }
 
-// Own gives the worker a shard, with its log replayed.
+// Own gives the worker a shard, with its log replayed. Read the control topic to
+// its end before the next Checkpoint, and the tables too before the next Advance.
 func (w *Worker) Own(number int, store *state.Store) {
 	w.shards[number] = newShard(w, number, store)
 	w.listOwned()
 }
 
-// Drop takes a shard away. Call it only directly after Committed.
+// Drop takes a shard away. Call it only while all is committed.
 func (w *Worker) Drop(number int) {
 	w.shards[number] = nil
 	w.listOwned()

@@ -30,6 +30,9 @@ type Platform interface {
 	// after at least one checkpoint. While checkpoints fail it returns after one
 	// attempt, and while the engine is stopped or paused, at once.
 	Sync(ctx context.Context) error
+	// Observe has the workers record their metrics in t from now on, and the
+	// audit's records go there.
+	Observe(t *Telemetry)
 	// Results returns all that has been committed. The caller must not change it.
 	Results() *Results
 

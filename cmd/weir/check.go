@@ -44,16 +44,30 @@ func folderArgument(args []string) string {
 
 // loadProject reads the project that dir is in, with its triggers.
 func loadProject(dir string) (*project.Project, []trigger.File, error) {
+	p, err := loadPlatform(dir)
+	if p == nil {
+		return nil, nil, err
+	}
+	var problems diag.Problems
+	problems.Include(diag.Place{}, err)
+	files, err := trigger.LoadDir(p)
+	problems.Include(diag.Place{}, err)
+	return p, files, problems.Err()
+}
+
+// loadPlatform reads and checks weir.yaml alone. It returns the project also
+// with an error, if the triggers can still be checked against it.
+func loadPlatform(dir string) (*project.Project, error) {
 	if _, err := os.Stat(dir); err != nil {
-		return nil, nil, fmt.Errorf("there is no folder %s", dir)
+		return nil, fmt.Errorf("there is no folder %s", dir)
 	}
 	root, found := project.Find(dir)
 	if !found {
-		return nil, nil, fmt.Errorf("there is no weir.yaml in or above %q; start a project with `weir init`", dir)
+		return nil, fmt.Errorf("there is no weir.yaml in or above %q; start a project with `weir init`", dir)
 	}
 	p, err := project.Load(root)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var problems diag.Problems
 	problems.Include(diag.Place{}, trigger.Check(p))
@@ -61,9 +75,7 @@ func loadProject(dir string) (*project.Project, []trigger.File, error) {
 	problems.Include(diag.Place{}, err)
 	_, err = monitor.ReadSettings(p)
 	problems.Include(diag.Place{}, err)
-	files, err := trigger.LoadDir(p)
-	problems.Include(diag.Place{}, err)
-	return p, files, problems.Err()
+	return p, problems.Err()
 }
 
 func printWaits(out io.Writer, p *project.Project, files []trigger.File) error {

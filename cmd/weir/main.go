@@ -40,6 +40,8 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 		checkCommand(),
 		testCommand(),
 		stepsCommand(),
+		runCommand(),
+		triggerCommand(),
 		grafanaCommand(),
 	)
 	return root

@@ -2,14 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/features"
 )
 
@@ -19,7 +17,7 @@ const testGCPercent, testMemoryLimit = 400, 2 << 30
 func testCommand() *cobra.Command {
 	var (
 		options features.Options
-		on      string
+		target  testTarget
 		watch   bool
 	)
 	cmd := &cobra.Command{
@@ -31,9 +29,11 @@ Each starts empty, on virtual time, with the nearest weir.yaml at or above its f
   weir test features/promotion.feature:24
   weir test --tags "@billing and not @slow" --format progress --format junit:reports/weir.xml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if on != "sim" {
-				return fmt.Errorf("there is no target %s%s", diag.Quote(on), diag.Suggest(on, []string{"sim"}))
+			closeTarget, err := target.open(cmd.Context(), &options)
+			if err != nil {
+				return err
 			}
+			defer closeTarget()
 			if options.Parallel < 0 {
 				return errors.New("--parallel cannot be negative")
 			}
@@ -47,7 +47,7 @@ Each starts empty, on virtual time, with the nearest weir.yaml at or above its f
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&on, "on", "sim", "where to run: sim")
+	target.addFlags(flags)
 	flags.StringVarP(&options.Tags, "tags", "t", "", "run only the scenarios that this `expression` of tags selects")
 	flags.StringSliceVarP(&options.Formats, "format", "f", nil, "pretty (the default), progress, junit or cucumber, as `name[:file]`; repeatable")
 	flags.IntVar(&options.Parallel, "parallel", 0, "how many scenarios run at once (default: one for each core)")

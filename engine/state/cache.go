@@ -59,28 +59,40 @@ func Open(disk Disk) (*Store, error) {
 // SweepSoon starts a snapshot early, because much of the state has become useless.
 func (s *Store) SweepSoon() { s.cache.sweepSoon = true }
 
-// Committed says that the last Delta is in the log, which now ends at offset,
-// or has not grown if that is 0. It brings memory under budget bytes.
-func (s *Store) Committed(offset int64, budget int) error {
-	s.log.offset = max(s.log.offset, offset)
+// tidy reclaims and refills memory, which is safe whenever no change awaits a Delta.
+func (s *Store) tidy(budget int) {
 	s.mem.compact()
-	size := max(s.log.snapshot, int64(s.mem.live))
-	startsPass := s.pass == nil && (s.cache.sweepSoon || s.log.bytes > logSlack*size+minLogBytes)
-	if startsPass || s.cache.unflushedBytes > max(s.mem.live, minFlushBytes) {
-		if err := s.Flush(); err != nil {
-			return err
-		}
-	}
-	if startsPass {
-		s.pass = &snapshotPass{cursor: firstKey, first: s.log.next, bytesBefore: s.log.bytes}
-		s.cache.sweepSoon = false
-	}
 	if s.cache.snapshotEnded && !s.complete && s.cache.warmFrom == nil && s.log.snapshot*3 < int64(budget) {
 		s.cache.warmFrom = firstKey
 	}
 	s.cache.snapshotEnded = false
 	if s.cache.warmFrom != nil && s.Bytes() < budget/10*9 {
 		s.warm()
+	}
+}
+
+func (s *Store) needsSnapshot() bool {
+	return s.pass == nil && (s.cache.sweepSoon || s.log.bytes > logSlack*max(s.log.snapshot, int64(s.mem.live))+minLogBytes)
+}
+
+// NeedsDisk reports whether the Store should stay unchanged after a Delta until
+// Committed, because it is time to write to the disk.
+func (s *Store) NeedsDisk(budget int) bool {
+	return s.needsSnapshot() || s.cache.unflushedBytes > max(s.mem.live, minFlushBytes) || s.Bytes() > budget
+}
+
+// Committed says that the Store is unchanged since a Delta that is now in the log,
+// and that the log reaches offset. It brings memory under budget bytes.
+func (s *Store) Committed(offset int64, budget int) error {
+	if s.log.offset = max(s.log.offset, offset); !s.NeedsDisk(budget) {
+		return s.err
+	}
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	if s.needsSnapshot() {
+		s.pass = &snapshotPass{cursor: firstKey, first: s.log.next, bytesBefore: s.log.bytes}
+		s.cache.sweepSoon = false
 	}
 	return cmp.Or(s.err, s.keepWithin(budget))
 }

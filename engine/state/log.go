@@ -85,9 +85,8 @@ func (w *blockWriter) end() {
 	w.open = nil
 }
 
-// Delta returns the blocks to append to the log in the next checkpoint. Leave
-// the Store unchanged until that is committed, then call Committed.
-func (s *Store) Delta(sweep Sweeper) ([]Block, error) {
+// Delta returns the blocks to append to the log in the next checkpoint.
+func (s *Store) Delta(sweep Sweeper, budget int) ([]Block, error) {
 	w := blockWriter{log: &s.log, expected: s.ChangedBytes()}
 	passEnded := s.pass != nil && s.copySlice(&w, sweep)
 	written := 0
@@ -110,6 +109,7 @@ func (s *Store) Delta(sweep Sweeper) ([]Block, error) {
 	} else if s.pass != nil {
 		s.pass.slice = written / 2
 	}
+	s.tidy(budget)
 	return w.blocks, s.err
 }
 

@@ -34,7 +34,7 @@ type Store struct {
 }
 
 // Get returns the key's value, or nil. An empty value is not nil. The bytes are
-// valid until the key is next written, or Committed is called.
+// valid until the key is next written, or Delta is called.
 func (s *Store) Get(key []byte) []byte {
 	hash := hashOf(key)
 	position, r := s.mem.find(key, hash)

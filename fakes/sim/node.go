@@ -11,6 +11,7 @@ import (
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/state"
+	"github.com/weirlab/weir/engine/telemetry"
 )
 
 const sliceBudget = 1 << 16
@@ -29,6 +30,11 @@ type node struct {
 	// hasWork is set while the worker may have something to do or to commit.
 	hasWork  bool
 	lastTurn int
+
+	// recorder is nil unless the platform is observed. It outlives an aborted
+	// checkpoint, as a process does. positions are those of the last commit.
+	recorder  *telemetry.Recorder
+	positions []engine.PartitionStatus
 }
 
 func (n *node) kill() { n.worker, n.hasWork = nil, true }
@@ -156,7 +162,9 @@ func (n *node) work(ctx context.Context) error {
 	for n.hasWork = true; n.hasWork; {
 		n.hasWork = w.Advance(cmp.Or(short, sliceBudget))
 		for _, call := range w.Calls() {
-			call.Answer(s.options.Services.Lookup(ctx, call.Service, call.Key))
+			answer, err := s.options.Services.Lookup(ctx, call.Service, call.Key)
+			call.Answer(answer, err)
+			n.recorder.ServiceCalled(s.clock, call.Service.Name, 0, err)
 			n.hasWork = true
 		}
 		if short > 0 {
@@ -192,11 +200,12 @@ func (n *node) turn(ctx context.Context) error {
 	if err := s.commit(checkpoint, n.epochs); err != nil {
 		return err
 	}
+	n.record(checkpoint)
 	if s.happens(CrashAfterCommit) {
 		n.kill()
 		return nil
 	}
-	return n.committed()
+	return n.committed(checkpoint)
 }
 
 func (n *node) commitAsZombie(ctx context.Context, checkpoint engine.Checkpoint) error {
@@ -211,7 +220,7 @@ func (n *node) commitAsZombie(ctx context.Context, checkpoint engine.Checkpoint)
 	return nil
 }
 
-func (n *node) committed() error {
+func (n *node) committed(checkpoint engine.Checkpoint) error {
 	s := n.platform
 	n.eachPartition(func(in *project.Input, _ int, l *log, offset int64) {
 		if !in.IsTable {
@@ -222,6 +231,9 @@ func (n *node) committed() error {
 		if s.broker.exchange[shard].trim(n.worker.ExchangeOffset(shard)); s.happens(Snapshot) {
 			n.stores[shard].SweepSoon()
 		}
+	}
+	if !checkpoint.MustWait {
+		return nil
 	}
 	return n.worker.Committed(func(shard int) int64 { return s.broker.state[shard].end() })
 }

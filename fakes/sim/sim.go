@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/control"
@@ -41,29 +40,24 @@ type Platform struct {
 	schemas []*schema.Schema
 	nodes   []*node
 	results fakes.Results
+	// telemetry is nil unless the platform is observed.
+	telemetry *fakes.Telemetry
 
-	isStopped, isPaused, checkpointsFail bool
+	fakes.Faults
 }
-
-// libraries lets the scenarios of a project share its compiled triggers.
-var libraries sync.Map
 
 // New returns an empty platform.
 func New(p *project.Project, o Options) (*Platform, error) {
-	library, isKnown := libraries.Load(p)
-	if !isKnown {
-		fresh, err := engine.NewLibrary(p)
-		if err != nil {
-			return nil, err
-		}
-		library, _ = libraries.LoadOrStore(p, fresh)
+	library, err := fakes.LibraryOf(p)
+	if err != nil {
+		return nil, err
 	}
 	o.Partitions, o.Shards, o.Workers = cmp.Or(o.Partitions, 3), cmp.Or(o.Shards, 4), cmp.Or(o.Workers, 2)
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, 1<<30)
 	if o.Traces == nil {
 		o.Traces = func(string) bool { return true }
 	}
-	s := &Platform{options: o, library: library.(*engine.Library), broker: newBroker(p, o)}
+	s := &Platform{options: o, library: library, broker: newBroker(p, o)}
 	s.results.Events = map[string]int64{}
 	s.assign(o.Workers)
 	return s, nil
@@ -99,13 +93,8 @@ func (s *Platform) Produce(_ context.Context, in *project.Input, partition int, 
 
 // Control implements fakes.Platform.
 func (s *Platform) Control(ctx context.Context, request control.Request) (control.Verdict, error) {
-	switch {
-	case s.isStopped:
-		return control.Verdict{}, errors.New("the engine is stopped, so it cannot answer")
-	case s.isPaused:
-		return control.Verdict{}, errors.New("the engine is paused, so it cannot answer")
-	case s.checkpointsFail:
-		return control.Verdict{}, errors.New("checkpoints are failing, so the engine cannot commit an answer")
+	if err := s.CannotAnswer(); err != nil {
+		return control.Verdict{}, err
 	}
 	encoded, err := control.Event{Request: &request}.Encode()
 	if err != nil {
@@ -131,12 +120,16 @@ func (s *Platform) Control(ctx context.Context, request control.Request) (contro
 
 // Sync implements fakes.Platform.
 func (s *Platform) Sync(ctx context.Context) error {
-	if s.isStopped || s.isPaused {
+	defer s.recordLag()
+	if s.IsStopped || s.IsPaused {
 		return nil
 	}
-	if s.checkpointsFail {
+	if s.CheckpointsFail {
 		s.results.FailedCheckpoints++
-		return s.Crash(ctx)
+		for _, n := range s.nodes {
+			n.recorder.CheckpointFailed()
+		}
+		return s.abort(ctx)
 	}
 	for _, n := range s.nodes {
 		n.hasWork = true
@@ -166,8 +159,14 @@ func (s *Platform) Results() *fakes.Results { return &s.results }
 
 // Crash implements fakes.Platform.
 func (s *Platform) Crash(ctx context.Context) error {
+	defer s.restartRecorders()
+	return s.abort(ctx)
+}
+
+// abort lets the workers work up to a checkpoint, and discards what they hold.
+func (s *Platform) abort(ctx context.Context) error {
 	for _, n := range s.nodes {
-		if !s.isStopped && !s.isPaused {
+		if !s.IsStopped && !s.IsPaused {
 			if err := n.work(ctx); err != nil {
 				return err
 			}
@@ -194,7 +193,11 @@ func (s *Platform) assign(workers int) {
 	for len(s.nodes) < workers {
 		s.nodes = append(s.nodes, &node{platform: s})
 	}
+	for i := workers; i < len(s.nodes); i++ {
+		s.telemetry.Stop(workerName(i), s.clock)
+	}
 	s.nodes = s.nodes[:workers]
+	s.startRecorders()
 	for i, n := range s.nodes {
 		n.assigned = nil
 		for shard := i; shard < s.options.Shards; shard += workers {
@@ -206,19 +209,15 @@ func (s *Platform) assign(workers int) {
 
 // SetStopped implements fakes.Platform.
 func (s *Platform) SetStopped(_ context.Context, stopped bool) error {
-	if s.isStopped = stopped; stopped {
+	if s.IsStopped = stopped; stopped {
 		for _, n := range s.nodes {
 			n.kill()
 		}
+		s.restartRecorders()
 	}
+	s.startRecorders()
 	return nil
 }
-
-// SetPaused implements fakes.Platform.
-func (s *Platform) SetPaused(paused bool) { s.isPaused = paused }
-
-// SetCheckpointsFailing implements fakes.Platform.
-func (s *Platform) SetCheckpointsFailing(failing bool) { s.checkpointsFail = failing }
 
 // Close implements fakes.Platform.
 func (s *Platform) Close(context.Context) error { return nil }

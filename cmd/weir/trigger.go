@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirlab/weir/engine/control"
+	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/engine/kafka"
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/trigger"
+)
+
+// controlFlags are those of the commands that talk to a platform's control topic.
+type controlFlags struct {
+	platformFlags
+	dir  string
+	wait time.Duration
+}
+
+func (f *controlFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.PersistentFlags()
+	f.addFlags(flags)
+	flags.StringVar(&f.dir, "project", ".", "the project's `folder`")
+	flags.DurationVar(&f.wait, "wait", time.Minute, "how long to wait for the engine")
+}
+
+// with connects for one command.
+func (f *controlFlags) with(use func(context.Context, *cobra.Command, kafka.Control, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		topic, err := f.connect(f.dir)
+		if err != nil {
+			return err
+		}
+		defer topic.Client.Close()
+		ctx, cancel := context.WithTimeoutCause(cmd.Context(), f.wait, fmt.Errorf("gave up after %s", f.wait))
+		defer cancel()
+		return use(ctx, cmd, topic, args)
+	}
+}
+
+func triggerCommand() *cobra.Command {
+	var flags controlFlags
+	cmd := &cobra.Command{
+		Use:     "trigger",
+		Short:   "Submit, withdraw and list the triggers of a running platform",
+		Example: "  weir trigger submit triggers/promo-bonus.yaml --brokers localhost:9092",
+	}
+	flags.addTo(cmd)
+	cmd.AddCommand(&cobra.Command{
+		Use:     "submit [file | id]...",
+		Short:   "Submit triggers, by default all of the project's, and wait for the verdicts",
+		Example: "  weir trigger submit triggers/promo-bonus.yaml\n  weir trigger submit",
+		RunE:    flags.with(submitTriggers),
+	}, &cobra.Command{
+		Use:     "withdraw id...",
+		Short:   "Withdraw triggers, with their state and all that waits in them",
+		Example: "  weir trigger withdraw promo-bonus",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: flags.with(func(ctx context.Context, cmd *cobra.Command, topic kafka.Control, ids []string) error {
+			var requests []control.Request
+			for _, id := range ids {
+				requests = append(requests, control.Request{Action: control.Withdraw, Trigger: id})
+			}
+			return sendRequests(ctx, cmd, topic, requests)
+		}),
+	}, &cobra.Command{
+		Use:     "list",
+		Short:   "List the triggers in force",
+		Example: "  weir trigger list",
+		Args:    cobra.NoArgs,
+		RunE:    flags.with(listTriggers),
+	})
+	return cmd
+}
+
+func submitTriggers(ctx context.Context, cmd *cobra.Command, topic kafka.Control, names []string) error {
+	requests, err := submissions(topic.Topics.Project, names)
+	if err != nil {
+		return err
+	}
+	return sendRequests(ctx, cmd, topic, requests)
+}
+
+// submissions leaves a named file to the engine's judgement, whose weir.yaml counts.
+func submissions(p *project.Project, names []string) (requests []control.Request, err error) {
+	files, dirErr := trigger.LoadDir(p)
+	byID := map[string]string{}
+	for _, file := range files {
+		if byID[file.Program.ID] = file.Path; len(names) == 0 {
+			requests = append(requests, control.Request{Action: control.Submit, Text: file.Text, File: file.Path})
+		}
+	}
+	if len(names) == 0 && dirErr == nil && len(files) == 0 {
+		return nil, fmt.Errorf("there is no trigger in %s", filepath.Join(p.Dir, "triggers"))
+	} else if len(names) == 0 {
+		return requests, dirErr
+	}
+	for _, name := range names {
+		if _, err := os.Stat(name); err != nil && byID[name] != "" {
+			name = byID[name]
+		} else if err != nil {
+			return nil, errors.Join(fmt.Errorf("there is no file or trigger %s", diag.Quote(name)), dirErr)
+		}
+		text, err := diag.ReadText(name)
+		if err != nil {
+			return nil, err
+		}
+		requests = append(requests, control.Request{Action: control.Submit, Text: text, File: name})
+	}
+	return requests, nil
+}
+
+func sendRequests(ctx context.Context, cmd *cobra.Command, topic kafka.Control, requests []control.Request) error {
+	verdicts, err := topic.Request(ctx, requests...)
+	for i, verdict := range verdicts {
+		switch {
+		case verdict.Rejection != "":
+			cmd.PrintErrln("rejected:", verdict.Rejection)
+			err = errFailed
+		case requests[i].Action == control.Submit:
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: version %d is in force\n", verdict.Trigger, verdict.Version)
+		default:
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: withdrawn\n", verdict.Trigger)
+		}
+	}
+	return err
+}
+
+func listTriggers(ctx context.Context, cmd *cobra.Command, topic kafka.Control, _ []string) error {
+	catalog, err := topic.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "TRIGGER\tVERSION\tCHANNEL\tNOTE")
+	for _, version := range catalog.Triggers() {
+		channel, note := "", "does not fit this weir.yaml"
+		if program, err := trigger.Compile(topic.Topics.Project, version.Text, diag.Place{}); err == nil {
+			if channel, note = program.Notify.Channel.Name, ""; program.Shadow {
+				note = "shadow"
+			}
+		}
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\n", version.Trigger, version.Version, channel, note)
+	}
+	if catalog.HasPending() {
+		cmd.PrintErrln("some requests still wait for a worker")
+	}
+	return table.Flush()
+}

@@ -1,0 +1,248 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirlab/weir/engine"
+)
+
+// trimInterval is how often the exchange topic loses what has been consumed.
+const trimInterval = 30 * time.Second
+
+// checkpoints is what a session remembers between them.
+type checkpoints struct {
+	last, trimmed time.Time
+	// committing gives the outcome of the commit that is under way.
+	committing chan error
+	stateEnds  []int64
+	// readUpTo holds, for each partition, the time up to which its records are read.
+	readUpTo   map[feedKey]int64
+	waiting    int64
+	isDiskFull bool
+}
+
+func (c *checkpoints) noteRead(batch feedBatch, asked int64) {
+	if c.readUpTo == nil {
+		c.readUpTo = map[feedKey]int64{}
+	}
+	if batch.Next >= batch.Stable {
+		c.readUpTo[batch.feedKey] = asked
+	} else if last := len(batch.Records) - 1; last >= 0 {
+		c.readUpTo[batch.feedKey] = max(c.readUpTo[batch.feedKey], batch.Records[last].Timestamp)
+	}
+}
+
+// checkpoint starts a commit. The worker goes on meanwhile, unless it must wait.
+func (s *session) checkpoint(mustWait bool) error {
+	if err := s.awaitCommit(); err != nil {
+		return err
+	}
+	c := &s.checkpoints
+	c.last = time.Now()
+	checkpoint, err := s.worker.Checkpoint()
+	if err != nil {
+		return cmp.Or(context.Cause(s.ctx), fatal(err))
+	}
+	status, onDisk := s.worker.Status(), s.disks.bytes()
+	c.waiting, c.isDiskFull = 0, onDisk > s.config.DiskBudget
+	for _, waiting := range status.Waiting {
+		if waiting.Trigger == "" {
+			c.waiting += waiting.Count
+		}
+	}
+	offsets := kadm.Offsets{}
+	for shard := range s.stores {
+		offsets.AddOffset(s.topics.Own(engine.ExchangeTopic), int32(shard), s.worker.ExchangeOffset(shard), -1)
+	}
+	started, readUpTo, isReady, member := c.last, maps.Clone(c.readUpTo), s.isCurrent && s.isStarted && s.assignment.isKnown, s.member
+	c.committing = make(chan error, 1)
+	go func(outcome chan<- error) {
+		bytes, err := s.commit(checkpoint.Outputs, member, offsets, status)
+		if err == nil {
+			s.config.Recorder.Committed(s.config.Now(), checkpoint.Counts, status, time.Since(started), bytes)
+			s.config.Recorder.StateOnDisk(onDisk)
+			s.lag.committed(status, readUpTo)
+			if isReady {
+				s.readyAt.Store(time.Now().UnixMilli())
+			}
+			if s.config.Committed != nil {
+				s.config.Committed(checkpoint, status)
+			}
+		} else {
+			s.cancel(err)
+		}
+		outcome <- err
+	}(c.committing)
+	if !mustWait && !checkpoint.MustWait {
+		return nil
+	}
+	if err := s.awaitCommit(); err != nil {
+		return err
+	}
+	return fatal(s.worker.Committed(func(shard int) int64 { return c.stateEnds[shard] }))
+}
+
+func (s *session) awaitCommit() error {
+	committing := s.checkpoints.committing
+	if s.checkpoints.committing = nil; committing == nil {
+		return nil
+	}
+	return <-committing
+}
+
+// commit writes one transaction, and returns its size.
+func (s *session) commit(outputs []engine.Output, member string, offsets kadm.Offsets, status engine.Status) (bytes int64, err error) {
+	if len(outputs) == 0 {
+		return 0, nil
+	}
+	ctx, cancel := context.WithTimeoutCause(s.ctx, 2*s.config.Timeout, errors.New("the brokers did not take it in time"))
+	defer cancel()
+	if err := s.client.BeginTransaction(); err != nil {
+		return 0, fmt.Errorf("beginning a checkpoint: %w", err)
+	}
+	fenced := make(chan error, 1)
+	go func() { fenced <- s.commitOffsets(ctx, member, offsets, status) }()
+	bytes, err = s.produce(ctx, outputs)
+	if err = errors.Join(err, <-fenced); err != nil {
+		// Only to spare readers the time-out: the next session aborts it in any case.
+		_ = s.client.EndTransaction(ctx, kgo.TryAbort)
+	} else if err = s.client.EndTransaction(ctx, kgo.TryCommit); err == nil {
+		s.trimExchange(offsets)
+		return bytes, nil
+	}
+	return 0, fmt.Errorf("committing a checkpoint: %w", cmp.Or(context.Cause(ctx), err))
+}
+
+func (s *session) produce(ctx context.Context, outputs []engine.Output) (bytes int64, err error) {
+	var mutex sync.Mutex
+	var failure error
+	done := func(r *kgo.Record, err error) {
+		if err != nil {
+			mutex.Lock()
+			defer mutex.Unlock()
+			failure = cmp.Or(failure, fmt.Errorf("writing to %q: %w", r.Topic, err))
+		}
+	}
+	records, now := make([]kgo.Record, len(outputs)), time.Now()
+	var role engine.Topic
+	var topic string
+	for i, output := range outputs {
+		if output.Topic != role {
+			role, topic = output.Topic, s.topics.Own(output.Topic)
+		}
+		r := &records[i]
+		r.Topic, r.Partition, r.Key, r.Value, r.Timestamp = topic, int32(output.Partition), output.Key, output.Value, now
+		bytes += int64(len(r.Value))
+		s.client.Produce(ctx, r, done)
+	}
+	if err := s.client.Flush(ctx); err != nil {
+		return 0, err
+	}
+	for i, output := range outputs {
+		if output.Topic == engine.StateTopic {
+			s.checkpoints.stateEnds[output.Partition] = records[i].Offset + 1
+		}
+	}
+	mutex.Lock()
+	defer mutex.Unlock()
+	return bytes, failure
+}
+
+// commitOffsets is the fence: the group takes offsets only from a current member,
+// and a new owner waits for the transaction that holds them. The offsets of the
+// sources are there for tools that watch a group's lag.
+func (s *session) commitOffsets(ctx context.Context, member string, exchange kadm.Offsets, status engine.Status) error {
+	id, epoch, err := s.client.ProducerID(ctx)
+	if err != nil {
+		return err
+	}
+	add, commit := kmsg.NewPtrAddOffsetsToTxnRequest(), kmsg.NewPtrTxnOffsetCommitRequest()
+	add.TransactionalID, add.ProducerID, add.ProducerEpoch, add.Group = s.transactionalID(), id, epoch, s.topics.Group()
+	commit.TransactionalID, commit.ProducerID, commit.ProducerEpoch, commit.Group = add.TransactionalID, id, epoch, add.Group
+	commit.MemberID, commit.InstanceID = member, &s.config.Worker
+	offsets := maps.Clone(exchange)
+	for _, p := range status.Partitions {
+		offsets.AddOffset(s.topics.Input(s.topics.Project.Input(p.Input)), int32(p.Partition), p.Offset, -1)
+	}
+	for name, partitions := range offsets {
+		topic := kmsg.TxnOffsetCommitRequestTopic{Topic: name}
+		for number, offset := range partitions {
+			topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitRequestTopicPartition{Partition: number, Offset: offset.At, LeaderEpoch: -1})
+		}
+		commit.Topics = append(commit.Topics, topic)
+	}
+	err = retry(ctx, func() (int16, error) {
+		response, err := add.RequestWith(ctx, s.client)
+		if err != nil {
+			return 0, err
+		}
+		return response.ErrorCode, nil
+	})
+	return cmp.Or(err, retry(ctx, func() (code int16, _ error) {
+		// A newer generation is as good only while the membership is unbroken: the
+		// worker then still has every shard that it has not released.
+		current, generation := s.client.GroupMetadata()
+		if err != nil || current != member || generation < 0 || ctx.Err() != nil {
+			return 0, errReplaced
+		}
+		commit.Generation = generation
+		response, err := commit.RequestWith(ctx, s.client)
+		if err != nil {
+			return 0, err
+		}
+		for _, topic := range response.Topics {
+			for _, partition := range topic.Partitions {
+				code = cmp.Or(code, partition.ErrorCode)
+			}
+		}
+		return code, nil
+	}))
+}
+
+// retry repeats a request while the broker's answer says that it may soon succeed.
+func retry(ctx context.Context, request func() (code int16, err error)) error {
+	for delay := time.Millisecond; ; delay = min(2*delay, retryPause) {
+		code, err := request()
+		refusal := kerr.ErrorForCode(code)
+		mayPass := kerr.IsRetriable(refusal) || code == kerr.ConcurrentTransactions.Code || code == kerr.IllegalGeneration.Code || code == kerr.RebalanceInProgress.Code
+		if err != nil || !mayPass || pause(ctx, delay) != nil {
+			return cmp.Or(err, refusal)
+		}
+	}
+}
+
+// trimExchange stands in for retention, which would also delete what is unread.
+func (s *session) trimExchange(offsets kadm.Offsets) {
+	c := &s.checkpoints
+	if time.Since(c.trimmed) < trimInterval {
+		return
+	}
+	c.trimmed = time.Now()
+	go func() {
+		responses, err := kadm.NewClient(s.client).DeleteRecords(s.ctx, offsets)
+		if err = cmp.Or(err, responses.Error()); err != nil && s.ctx.Err() == nil {
+			s.config.Log.Warn("the exchange topic could not be trimmed", "cause", err.Error())
+		}
+	}()
+}
+
+// partitioner puts a shard's records in its partition, and others where Java would.
+type partitioner struct{ topics Topics }
+
+func (p partitioner) ForTopic(topic string) kgo.TopicPartitioner {
+	if topic == p.topics.Own(engine.StateTopic) || topic == p.topics.Own(engine.ExchangeTopic) {
+		return kgo.ManualPartitioner().ForTopic(topic)
+	}
+	return kgo.StickyKeyPartitioner(nil).ForTopic(topic)
+}
