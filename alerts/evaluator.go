@@ -71,6 +71,37 @@ func (e *Evaluator) Evaluate(now int64) []Alert {
 	return alerts
 }
 
+// Explain returns the values that an alert's rules compare now, a line for each
+// test and set of labels.
+func (e *Evaluator) Explain(name string, now int64) []string {
+	var lines []string
+	for _, rule := range e.rules {
+		if rule.Name != name {
+			continue
+		}
+		for _, test := range rule.Tests {
+			left, right := e.sides(test, now)
+			if len(left) == 0 {
+				lines = append(lines, "no worker has reported "+test.Left.Metric.Name)
+			}
+			for _, row := range left {
+				if limit, ok := test.limit(row, right); ok {
+					lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s of %s is %.4g; it alerts %s %.4g",
+						describe(test.Left.By, row.Labels), test.Left.Reduce, test.Left.Metric.Name, row.Value, test.direction(), limit)))
+				}
+			}
+		}
+	}
+	return lines
+}
+
+func (e *Evaluator) sides(t Test, now int64) (left, right []telemetry.Row) {
+	if t.hasRight() {
+		right = e.store.Total(t.Right.Query, now, t.Right.Window)
+	}
+	return e.store.Total(t.Left.Query, now, t.Left.Window), right
+}
+
 // holding returns the sets of labels for which a rule's condition holds.
 func (e *Evaluator) holding(rule Rule, now int64) []string {
 	passed := map[string]int{}
@@ -78,16 +109,12 @@ func (e *Evaluator) holding(rule Rule, now int64) []string {
 		if i > 0 && len(passed) == 0 && !rule.either {
 			return nil
 		}
-		left := e.store.Total(test.Left.Query, now, test.Left.Window)
+		left, right := e.sides(test, now)
 		if rule.absent && len(left) == 0 {
 			return []string{""}
 		}
-		var right []telemetry.Row
-		if test.hasRight() {
-			right = e.store.Total(test.Right.Query, now, test.Right.Window)
-		}
 		for _, row := range left {
-			if test.passes(row, right) {
+			if limit, ok := test.limit(row, right); ok && test.passes(row.Value, limit) {
 				passed[describe(test.Left.By, row.Labels)]++
 			}
 		}
@@ -98,22 +125,29 @@ func (e *Evaluator) holding(rule Rule, now int64) []string {
 	return slices.Sorted(maps.Keys(passed))
 }
 
-func (t Test) passes(left telemetry.Row, right []telemetry.Row) bool {
-	limit := t.Offset
-	if t.hasRight() {
+// limit returns what a row of the left side is compared with, if anything.
+func (t Test) limit(left telemetry.Row, right []telemetry.Row) (float64, bool) {
+	if !t.hasRight() {
+		return t.Offset, true
+	}
+	for _, row := range right {
 		// Definitions put the labels that the two sides share first.
-		i := slices.IndexFunc(right, func(r telemetry.Row) bool {
-			return slices.Equal(r.Labels, left.Labels[:len(r.Labels)])
-		})
-		if i < 0 {
-			return false
+		if slices.Equal(row.Labels, left.Labels[:len(row.Labels)]) {
+			return t.Factor*row.Value + t.Offset, true
 		}
-		limit += t.Factor * right[i].Value
 	}
+	return 0, false
+}
+
+func (t Test) passes(value, limit float64) bool {
+	return t.Below && value < limit || !t.Below && value > limit
+}
+
+func (t Test) direction() string {
 	if t.Below {
-		return left.Value < limit
+		return "below"
 	}
-	return left.Value > limit
+	return "above"
 }
 
 // describe leaves out the project, which comes first.

@@ -27,7 +27,7 @@ func (a *attempt) begin(ctx context.Context, index int) {
 	scenario := a.result.Scenario
 	a.world = world.New(ctx, world.Setup{
 		Target: world.Target(s.options.Target), Projects: &s.projects,
-		Feature: scenario.Feature.Path, Inline: steps.Inline(scenario),
+		Feature: scenario.Feature.Path, Inline: steps.Inline(scenario), Attention: s.language.Attention(scenario),
 	})
 }
 

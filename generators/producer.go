@@ -11,9 +11,11 @@ import (
 	"strconv"
 
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/audit"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/schema"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/generators/audited"
 )
 
 // A Broker takes the records of a project's inputs.
@@ -40,18 +42,23 @@ type Producer struct {
 	// stated is the greatest watermark that a ping has given each partition.
 	stated []int64
 	toLose int64
+	// counter is nil unless the producer is audited.
+	counter *audited.Counter
 }
 
 type version struct {
 	Layout
 	// prefix is nil until the schema has been registered.
 	prefix []byte
+	// entity locates the field that the audit counts by.
+	entity schema.Path
 }
 
 // A Message is an encoded event. Value is nil for a tombstone.
 type Message struct {
 	Key, Value    []byte
 	Time, Arrival int64
+	entity        string
 }
 
 // NewProducer returns a producer that writes with the input's own schema.
@@ -73,6 +80,7 @@ func (p *Producer) Layout() Layout { return p.events.Layout }
 func (p *Producer) SwitchSchema(s *schema.Schema) {
 	reader := p.Input.Schema.Type
 	p.events = &version{Layout: Layout{Schema: s, Key: translate(p.Input.Key, reader, s.Type), Time: translate(p.Input.Time, reader, s.Type)}}
+	p.events.entity = translate(p.pings.entity, reader, s.Type)
 }
 
 // Lose drops the next n events on their way to the broker.
@@ -86,7 +94,7 @@ func (p *Producer) Encode(ctx context.Context, row []value.Value, time, arrival 
 
 func (p *Producer) encode(ctx context.Context, v *version, row []value.Value, time, arrival int64) (Message, error) {
 	v.setTime(row, time)
-	m := Message{Key: v.key(row), Time: time, Arrival: arrival}
+	m := Message{Key: v.key(row), Time: time, Arrival: arrival, entity: audit.EntityOf(v.entity, row)}
 	var err error
 	if p.Input.Format == project.JSON {
 		m.Value, err = v.Schema.AppendJSON(nil, row)
@@ -112,13 +120,17 @@ func (p *Producer) Partition(key []byte) int {
 func (p *Producer) Send(ctx context.Context, m Message) (engine.Position, error) {
 	at := engine.Position{Input: p.Input.Name, Partition: p.Partition(m.Key), Offset: -1}
 	p.Sent++
+	var headers []engine.Header
+	if p.counter != nil {
+		headers = append(make([]engine.Header, 0, 2), p.counter.Event(m.Time, m.entity))
+	}
 	if p.toLose > 0 {
 		p.toLose--
 		p.Lost++
 		return at, nil
 	}
 	var err error
-	at.Offset, err = p.broker.Produce(ctx, p.Input, at.Partition, p.record(m))
+	at.Offset, err = p.broker.Produce(ctx, p.Input, at.Partition, p.record(m, headers...))
 	return at, err
 }
 

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 )
@@ -43,6 +44,19 @@ type Minute struct {
 	Counts
 	// Entities holds sent minus read for each entity that differs, in a Mismatch.
 	Entities map[string]int64 `json:"entities,omitempty"`
+}
+
+// Verdict is the state in words, such as "missing 3".
+func (m Minute) Verdict() string {
+	switch {
+	case m.State != Mismatch:
+		return string(m.State)
+	case m.Surplus == 0:
+		return fmt.Sprint("missing ", m.Missing)
+	case m.Missing == 0:
+		return fmt.Sprint("surplus ", m.Surplus)
+	}
+	return fmt.Sprintf("missing %d, surplus %d", m.Missing, m.Surplus)
 }
 
 // A Summary adds up minutes.

@@ -84,9 +84,11 @@ func (k *topic) read(partition, n int) {
 		if len(value) > 1<<20 {
 			k.t.Fatal("a record is too large for Kafka: ", len(value))
 		}
-		if err := k.ledger.Add(k.now, value); err != nil {
+		decoded, err := audit.Decode(k.now, value)
+		if err != nil {
 			k.t.Fatal(err)
 		}
+		k.ledger.Add(decoded)
 	}
 }
 
@@ -273,7 +275,7 @@ func TestOnlyLossesAreEverReportedHoweverThePartitionsAreRead(t *testing.T) {
 }
 
 func TestAForeignRecordIsAnError(t *testing.T) {
-	if err := audit.NewLedger(minute).Add(0, []byte("hello")); err == nil {
+	if _, err := audit.Decode(0, []byte("hello")); err == nil {
 		t.Error("no error")
 	}
 }

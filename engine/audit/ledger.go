@@ -1,9 +1,6 @@
 package audit
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -58,13 +55,10 @@ func NewLedger(keep int64) *Ledger {
 	return &Ledger{keep: keep, sources: map[string]*book{}}
 }
 
-// Add folds one record, which was committed at the given time.
-func (l *Ledger) Add(time int64, record []byte) error {
-	for line := range bytes.Lines(record) {
-		var e entry
-		if err := json.Unmarshal(line, &e); err != nil {
-			return fmt.Errorf("a record of the audit topic was not written by Weir: %w", err)
-		}
+// Add folds one record.
+func (l *Ledger) Add(record Record) {
+	time := record.Time
+	for _, e := range record.entries {
 		b := l.book(e.Source)
 		if e.Read != nil {
 			b.addRead(time, e.Producer, e.Read)
@@ -82,7 +76,6 @@ func (l *Ledger) Add(time int64, record []byte) error {
 			b.forget(time - l.keep)
 		}
 	}
-	return nil
 }
 
 func (l *Ledger) book(source string) *book {

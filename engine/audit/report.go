@@ -3,6 +3,12 @@
 // Ledger folds that topic into a verdict on each minute.
 package audit
 
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+)
+
 // Headers that an audited producer sets.
 const (
 	// ProducerHeader names the producer, on its events and on its pings.
@@ -56,6 +62,26 @@ func MinuteOf(time int64) int64 {
 		rest += minute
 	}
 	return time - rest
+}
+
+// A Record is a decoded record of the audit topic. Ledgers can share it.
+type Record struct {
+	// Time is when it was committed.
+	Time    int64
+	entries []entry
+}
+
+// Decode reads a value that Tally.Flush returned.
+func Decode(time int64, value []byte) (Record, error) {
+	r := Record{Time: time}
+	for line := range bytes.Lines(value) {
+		var e entry
+		if err := json.Unmarshal(line, &e); err != nil {
+			return Record{}, fmt.Errorf("a record of the audit topic was not written by Weir: %w", err)
+		}
+		r.entries = append(r.entries, e)
+	}
+	return r, nil
 }
 
 // An entry is one line of a record in the audit topic.

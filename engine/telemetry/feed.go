@@ -1,5 +1,7 @@
 package telemetry
 
+import "github.com/weirlab/weir/engine"
+
 // A Feed turns one Recorder's totals into increments, which add up across
 // workers and restarts with no need to recognise a reset. It is not safe for
 // concurrent use.
@@ -7,6 +9,7 @@ type Feed struct {
 	recorder     *Recorder
 	totals, next map[Series]float64
 	last         int64
+	size         int
 }
 
 // Increments is a Sample whose counters hold what was added since the previous
@@ -19,16 +22,16 @@ type Increments struct {
 
 // NewFeed returns a Feed whose first increments run from the Recorder's start.
 func NewFeed(r *Recorder) *Feed {
-	return &Feed{recorder: r, totals: map[Series]float64{}, next: map[Series]float64{}}
+	return &Feed{recorder: r, totals: map[Series]float64{}, next: map[Series]float64{}, last: engine.Never}
 }
 
 // Next samples the Recorder.
 func (f *Feed) Next(now int64) Increments {
 	out := Increments{Sample: f.recorder.Sample(now)}
-	if len(f.totals) > 0 {
+	if f.last != engine.Never {
 		out.Elapsed = now - f.last
 	}
-	points := make([]Point, 0, 2*len(out.Points))
+	points := make([]Point, 0, f.size)
 	for _, p := range out.Points {
 		switch p.Metric.Kind {
 		case Gauge:
@@ -46,11 +49,14 @@ func (f *Feed) Next(now int64) Increments {
 	}
 	clear(f.totals)
 	f.totals, f.next, f.last = f.next, f.totals, now
-	out.Points = points
+	out.Points, f.size = points, len(points)
 	return out
 }
 
 func (f *Feed) increment(s Series, total float64) Point {
+	if total == 0 {
+		return Point{Series: s}
+	}
 	f.next[s] = total
 	// A total falls only when a trigger was replaced and its series began again.
 	if before := f.totals[s]; before <= total {

@@ -245,14 +245,20 @@ func (r *Recorder) Delivered(channel string, latencyMs int64) {
 // DeliveryFailed records an attempt that such a webhook did not take.
 func (r *Recorder) DeliveryFailed(channel string) { r.update(func() { r.channels[channel].failed++ }) }
 
+// Withheld records a notification that was sent, and then withheld instead of delivered.
+func (r *Recorder) Withheld(trigger, reason string) {
+	r.update(func() {
+		if t := r.triggers[trigger]; t != nil {
+			t.withheld[reason]++
+		}
+	})
+}
+
 // AuditReplay is how much of the audit topic a new Recorder needs.
 const AuditReplay = calendar.Hour
 
-// AddAudit takes the next committed record of the audit topic, and its timestamp.
-func (r *Recorder) AddAudit(timestamp int64, record []byte) (err error) {
-	r.update(func() { err = r.ledger.Add(timestamp, record) })
-	return err
-}
+// AddAudit takes the next committed record of the audit topic.
+func (r *Recorder) AddAudit(record audit.Record) { r.update(func() { r.ledger.Add(record) }) }
 
 // Rates returns a record for each minute that has ended since the last call.
 // Append them to the rates topic, outside any transaction.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/calendar"
+	"github.com/weirlab/weir/engine/deliver"
 	"github.com/weirlab/weir/engine/project"
 )
 
@@ -15,7 +16,7 @@ const auditSpan = 15 * calendar.Minute
 
 var (
 	failureCauses   = []engine.Cause{engine.Malformed, engine.Ahead, engine.Evaluation, engine.ServiceError}
-	withheldReasons = []string{engine.WithheldShadow, engine.WithheldHoldout, engine.WithheldExpired, engine.WithheldPolicy}
+	withheldReasons = []string{engine.WithheldShadow, engine.WithheldHoldout, engine.WithheldExpired, engine.WithheldPolicy, deliver.WithheldRefused}
 )
 
 // A Series is a metric with values for its own labels, in their order.

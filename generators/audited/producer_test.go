@@ -64,9 +64,11 @@ func TestConcurrentSendsAreCompleteInTheAudit(t *testing.T) {
 			}
 		}
 		for _, record := range tally.Flush() {
-			if err := ledger.Add(time.Now().UnixMilli(), record); err != nil {
+			decoded, err := audit.Decode(time.Now().UnixMilli(), record)
+			if err != nil {
 				t.Fatal(err)
 			}
+			ledger.Add(decoded)
 		}
 	}
 	if got, lostPings := ledger.Recent("clicks", 0); got.Counts != (audit.Counts{Sent: 2000, OnTime: 2000}) || lostPings > 0 {

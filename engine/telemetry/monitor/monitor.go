@@ -4,6 +4,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/audit"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/telemetry"
@@ -121,20 +123,23 @@ func (m *Monitor) follow(ctx context.Context) {
 		fetches := m.kafka.PollFetches(ctx)
 		err := fetches.Err()
 		for record := range fetches.RecordsAll() {
-			var unreadable error
-			if record.Topic == m.project.Topic(AuditTopic) {
-				unreadable = m.Recorder.AddAudit(record.Timestamp.UnixMilli(), record.Value)
-			} else {
-				unreadable = m.Recorder.AddRates(record.Value)
-			}
-			if unreadable != nil {
-				err = unreadable
-			}
+			err = cmp.Or(m.add(record), err)
 		}
 		if err != nil && !errors.Is(err, context.Canceled) {
 			m.Log.Warn("cannot read the audit or rates topic", "error", err)
 		}
 	}
+}
+
+func (m *Monitor) add(record *kgo.Record) error {
+	if record.Topic == m.project.Topic(RatesTopic) {
+		return m.Recorder.AddRates(record.Value)
+	}
+	decoded, err := audit.Decode(record.Timestamp.UnixMilli(), record.Value)
+	if err == nil {
+		m.Recorder.AddAudit(decoded)
+	}
+	return err
 }
 
 func (m *Monitor) tick(ctx context.Context, interval time.Duration) {

@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"math"
-
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/features/internal/world"
 )
@@ -83,21 +81,5 @@ var platformChecks = []Step{
 		Examples: []string{`the watermark is held by "billing"`},
 		Summary:  "Checks that this source has the least watermark, either alone or because it has fallen behind the clock minus its lateness.",
 		Run:      func(w *world.World, c Call) error { return w.ExpectWatermarkHeldBy(c.Args[0]) },
-	},
-	{
-		Pattern: `the metric {name}(?: for {name})? is(?: at (least|most))? (\d{1,18})`, Check: true,
-		Examples: []string{`the metric "events" for "topups" is 3`, `the metric "checkpoints" is at least 1`, `the metric "lag" is at most 0`},
-		Summary: "Checks a total since the scenario began. `events`, `late_events`, `failed_events` and `lag` are kept by source, " +
-			"`notifications` and `withheld_notifications` by trigger, and `checkpoints` and `failed_checkpoints` for the engine.",
-		Run: func(w *world.World, c Call) error {
-			least, most := c.Count(3), c.Count(3)
-			switch c.Args[2] {
-			case "least":
-				most = math.MaxInt64
-			case "most":
-				least = 0
-			}
-			return w.ExpectMetric(c.Args[0], c.Args[1], least, most)
-		},
 	},
 }

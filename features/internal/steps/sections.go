@@ -19,6 +19,7 @@ var Sections = []Section{
 	{"Faults", faultSteps},
 	{"Checks on notifications", notificationChecks},
 	{"Checks on the platform", platformChecks},
+	{"Metrics, alerts and the audit", observations},
 }
 
 // sample writes the step's examples as a scenario would.

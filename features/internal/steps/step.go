@@ -24,6 +24,8 @@ type Step struct {
 	Takes   Argument
 	// Check is true if the step proves something.
 	Check bool
+	// Needs is how closely the whole scenario must be watched for this step.
+	Needs world.Attention
 	// Examples show each form of the sentence. Below goes under the first.
 	Examples []string
 	Below    string
@@ -109,6 +111,16 @@ func (l *Language) Run(w *world.World, written *script.Step) error {
 		return err
 	}
 	return m.step.Run(w, Call{Step: written, Args: m.args})
+}
+
+// Attention returns the most that any step of a scenario needs.
+func (l *Language) Attention(scenario *script.Scenario) (most world.Attention) {
+	for _, written := range scenario.Steps {
+		if step := l.find(written.Text).step; step != nil {
+			most = max(most, step.Needs)
+		}
+	}
+	return most
 }
 
 // find remembers each text, since backgrounds and outlines repeat most of them.

@@ -1,15 +1,12 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/weirlab/weir/engine"
-	"github.com/weirlab/weir/engine/calendar"
 )
-
-// trafficSlice is how much traffic the engine gets at a time.
-const trafficSlice = 10 * calendar.Second
 
 // endOfTime keeps every time printable with a year of four digits.
 var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
@@ -28,7 +25,7 @@ func (w *World) SetTime(text string) error {
 	}
 	w.settledAt = engine.Never
 	w.setClock(t)
-	return nil
+	return w.startWatch()
 }
 
 // Pass lets time pass.
@@ -44,7 +41,7 @@ func (w *World) Pass(duration int64) error {
 // happen as time passes adds its times to nextStop and its work to checkpoint.
 func (w *World) advance(to int64) error {
 	for w.clock < to {
-		stop := to
+		stop := w.nextSample(to)
 		if w.running && w.watchesClock() {
 			if err := w.sync(); err != nil {
 				return err
@@ -53,13 +50,17 @@ func (w *World) advance(to int64) error {
 		}
 		for _, f := range w.feeds {
 			if next := f.traffic.Next(); !f.stopped && next < stop {
-				stop = min(stop, next+trafficSlice)
+				stop = min(stop, next+w.trafficSlice(f))
 			}
 		}
 		if err := w.tick(stop); err != nil {
 			return err
 		}
-		if stop < to {
+		if w.isSampleTime() {
+			if err := w.sample(); err != nil {
+				return err
+			}
+		} else if stop < to {
 			if err := w.sync(); err != nil {
 				return err
 			}
@@ -157,7 +158,7 @@ func (w *World) sync() error {
 
 // checkpoint waits for one checkpoint attempt over all the input.
 func (w *World) checkpoint() error {
-	if err := w.pingAll(); err != nil {
+	if err := errors.Join(w.pingAll(), w.report(false)); err != nil {
 		return err
 	}
 	w.stale = false

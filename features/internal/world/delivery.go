@@ -62,6 +62,7 @@ func (w *World) deliver() {
 	}
 	for _, o := range p.outlets {
 		result := o.Flush(w.ctx, w.clock, p.sink)
+		w.recordDelivery(o.channel.Name, result)
 		p.delivered = append(p.delivered, result.Delivered...)
 		p.withheld = append(p.withheld, result.Withheld...)
 	}

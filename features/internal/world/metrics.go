@@ -1,101 +1,129 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
-	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/telemetry"
 )
 
-// A metric gives its total for each value of its label, which is "" if it has none.
-type metric struct {
-	label  string
-	series func(w *World) map[string]int64
-}
-
-const bySource, byTrigger = "source or table", "trigger"
-
-var metrics = map[string]metric{
-	"events": {bySource, func(w *World) map[string]int64 {
-		return w.byFeed(func(f *feed) int64 { return w.platform.Results().Events[f.Input.Name] })
-	}},
-	"lag": {bySource, func(w *World) map[string]int64 {
-		return w.byFeed(func(f *feed) int64 { return f.Sent - f.Lost - w.platform.Results().Events[f.Input.Name] })
-	}},
-	"late_events":   {bySource, func(w *World) map[string]int64 { return w.rejectsByFeed(true) }},
-	"failed_events": {bySource, func(w *World) map[string]int64 { return w.rejectsByFeed(false) }},
-	"notifications": {byTrigger, func(w *World) map[string]int64 { return w.countByTrigger(w.platform.Results().Sent) }},
-	"withheld_notifications": {byTrigger, func(w *World) map[string]int64 {
-		return w.countByTrigger(slices.Concat(w.platform.Results().Withheld, w.post.withheld))
-	}},
-	"checkpoints": {"", func(w *World) map[string]int64 {
-		return map[string]int64{"": w.platform.Results().Checkpoints}
-	}},
-	"failed_checkpoints": {"", func(w *World) map[string]int64 {
-		return map[string]int64{"": w.platform.Results().FailedCheckpoints}
-	}},
-}
-
-func (w *World) byFeed(of func(*feed) int64) map[string]int64 {
-	series := map[string]int64{}
-	for _, f := range w.feeds {
-		series[f.Input.Name] = of(f)
+// ExpectMetric checks that a metric is within bounds, for one value of its first
+// label or, if that is empty, over all.
+func (w *World) ExpectMetric(name, label string, least, most float64) error {
+	m := telemetry.Lookup(name)
+	if m == nil {
+		var known []string
+		for _, each := range telemetry.Catalogue() {
+			known = append(known, each.Name)
+		}
+		return unknown("metric", name, known)
 	}
-	return series
-}
-
-func (w *World) rejectsByFeed(late bool) map[string]int64 {
-	series := w.byFeed(func(*feed) int64 { return 0 })
-	for _, rejects := range w.rejected(0, late) {
-		series[rejects[0].Input]++
-	}
-	return series
-}
-
-func (w *World) countByTrigger(notifications []engine.Notification) map[string]int64 {
-	series := map[string]int64{}
-	for v := range w.versions {
-		series[v.trigger] = 0
-	}
-	for _, n := range notifications {
-		series[n.Trigger]++
-	}
-	return series
-}
-
-// ExpectMetric checks that a metric is within bounds, for one source or trigger
-// or, if label is empty, in total.
-func (w *World) ExpectMetric(name, label string, least, most int64) error {
-	m, ok := metrics[name]
-	if !ok {
-		return unknown("metric", name, slices.Sorted(maps.Keys(metrics)))
-	}
-	if err := w.checkpoint(); err != nil {
+	if err := w.checkLabel(m, label); err != nil {
 		return err
 	}
-	series := m.series(w)
-	got, ok := series[label]
-	switch {
-	case label == "":
-		got = sum(series)
-	case m.label == "":
-		return fmt.Errorf("the metric %q is not kept by source or trigger; leave out \"for\"", name)
-	case !ok:
-		return unknown(m.label, label, slices.Sorted(maps.Keys(series)))
+	if err := w.sample(); err != nil {
+		return err
+	}
+	got, err := w.measure(m, label)
+	if err != nil {
+		return err
 	}
 	if got < least || got > most {
-		return fmt.Errorf("it is %d", got)
+		return errors.New("it is " + strconv.FormatFloat(got, 'f', -1, 64))
 	}
-	if cursor := map[string]*rejectCursor{"late_events": &w.late, "failed_events": &w.failed}[name]; cursor != nil && least > 0 && got == sum(series) {
-		cursor.expected = len(w.platform.Results().Rejects)
+	if least > 0 && got == w.watch.total(m, "") {
+		w.expectRejects(m == telemetry.LateEvents, m == telemetry.FailedEvents)
 	}
 	return nil
 }
 
-func sum(series map[string]int64) (total int64) {
-	for _, n := range series {
-		total += n
+// expectRejects notes that a check has accounted for the rejects so far.
+func (w *World) expectRejects(late, failed bool) {
+	if late {
+		w.late.expected = len(w.platform.Results().Rejects)
 	}
-	return total
+	if failed {
+		w.failed.expected = len(w.platform.Results().Rejects)
+	}
+}
+
+func (w *World) checkLabel(m *telemetry.Metric, label string) error {
+	if label == "" {
+		return nil
+	}
+	if len(m.Labels) == 0 {
+		return fmt.Errorf("the metric %q is not kept by source or trigger; leave out \"for\"", m.Name)
+	}
+	what, known := m.Labels[0], w.namesOf(m.Labels[0])
+	if what == telemetry.SourceLabel {
+		what = "source or table"
+	}
+	if !slices.Contains(known, label) {
+		return unknown(what, label, known)
+	}
+	return nil
+}
+
+// namesOf returns the values that a label of the metrics can have.
+func (w *World) namesOf(label string) []string {
+	switch label {
+	case telemetry.SourceLabel:
+		return w.inputNames()
+	case telemetry.ChannelLabel:
+		return names(w.project.Channels, func(c *project.Channel) string { return c.Name })
+	case telemetry.ServiceLabel:
+		return names(w.project.Services, func(s *project.Service) string { return s.Name })
+	}
+	triggers := map[string]bool{}
+	for v := range w.versions {
+		triggers[v.trigger] = true
+	}
+	return slices.Sorted(maps.Keys(triggers))
+}
+
+func (w *World) measure(m *telemetry.Metric, label string) (float64, error) {
+	switch {
+	case m == telemetry.Lag:
+		return w.unreadEvents(label), nil
+	case m.Kind != telemetry.Gauge:
+		return w.watch.total(m, label), nil
+	}
+	query, store := m.By(), telemetry.NewStore(1, []*telemetry.Metric{m})
+	if label != "" {
+		query = query.Matching(telemetry.Is(m.Labels[0], label))
+	}
+	for _, increments := range w.watch.latest {
+		store.Add(increments)
+	}
+	if rows := store.Total(query, w.clock, 1); len(rows) > 0 {
+		return rows[0].Value, nil
+	} else if m == telemetry.Up {
+		return 0, nil
+	}
+	return 0, errors.New("no worker reports it")
+}
+
+// unreadEvents is the lag without the scenario's own pings, whose number it does
+// not control. It is known while the engine is stopped, too.
+func (w *World) unreadEvents(input string) float64 {
+	var produced int64
+	for _, f := range w.feeds {
+		if input == "" || f.Input.Name == input {
+			produced += f.Sent - f.Lost
+		}
+	}
+	return float64(produced) - w.watch.total(telemetry.Events, input)
+}
+
+func (s *watch) total(m *telemetry.Metric, label string) (sum float64) {
+	for series, n := range s.totals {
+		if series.Metric == m && (label == "" || series.Labels[0] == label) {
+			sum += n
+		}
+	}
+	return sum
 }

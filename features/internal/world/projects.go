@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/weirlab/weir/alerts"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/telemetry/monitor"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/features/internal/script"
 )
@@ -41,7 +43,7 @@ func (ps *Projects) Check(dir string) error {
 func (ps *Projects) For(dir string, inline *script.Doc) (*project.Project, error) {
 	if inline != nil {
 		return ps.projects.get(memoKey{dir: dir, text: inline.Text, inline: true}, func() (*project.Project, error) {
-			return withPolicies(parseInline(dir, inline))
+			return checked(parseInline(dir, inline))
 		})
 	}
 	return ps.projects.get(memoKey{dir: dir}, func() (*project.Project, error) {
@@ -49,7 +51,7 @@ func (ps *Projects) For(dir string, inline *script.Doc) (*project.Project, error
 		if !found {
 			return nil, ProjectError{fmt.Errorf("there is no weir.yaml in or above %s; add one, or start the scenario with \"the platform:\"", dir)}
 		}
-		return withPolicies(project.Load(root))
+		return checked(project.Load(root))
 	})
 }
 
@@ -64,11 +66,17 @@ func parseInline(dir string, inline *script.Doc) (*project.Project, error) {
 	return p, err
 }
 
-func withPolicies(p *project.Project, err error) (*project.Project, error) {
+func checked(p *project.Project, err error) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, trigger.Check(p)
+	var problems diag.Problems
+	problems.Include(diag.Place{}, trigger.Check(p))
+	_, err = alerts.For(p)
+	problems.Include(diag.Place{}, err)
+	_, err = monitor.ReadSettings(p)
+	problems.Include(diag.Place{}, err)
+	return p, problems.Err()
 }
 
 // triggers compiles the files in triggers/ for p, which a scenario in dir uses.

@@ -31,6 +31,8 @@ type Setup struct {
 	// Inline is the scenario's first `the platform:`, if it has one. It is known
 	// ahead because a step before it may need the time zone.
 	Inline *script.Doc
+	// Attention is known ahead too: what was not watched cannot be checked later.
+	Attention Attention
 }
 
 // A World is one scenario. It is not safe for concurrent use.
@@ -42,6 +44,8 @@ type World struct {
 	platform fakes.Platform
 	services service.Fake
 	post     *post
+	// watch is nil if the scenario is Unwatched.
+	watch *watch
 	// feeds is in the order of project.Inputs.
 	feeds []*feed
 
@@ -114,7 +118,7 @@ func (w *World) UsePlatform(doc *script.Doc) error {
 		return err
 	}
 	w.setClock(clock)
-	return nil
+	return w.startWatch()
 }
 
 // BeginStep readies the world for a step, and notes whether that is a check.
@@ -145,7 +149,7 @@ func (w *World) open() error {
 		w.feeds = append(w.feeds, &feed{Producer: generators.NewProducer(platform, in)})
 	}
 	w.setClock(startOfTime(p))
-	return nil
+	return w.startWatch()
 }
 
 // Finish fails a scenario whose steps all passed, if that proves nothing or
