@@ -34,8 +34,8 @@ func NewLibrary(p *project.Project) (*Library, error) {
 // Project returns the library's project.
 func (l *Library) Project() *project.Project { return l.project }
 
-// compile keeps no failure, because its message depends on start.
-func (l *Library) compile(text string, start diag.Place) (*trigger.Program, error) {
+// Compile returns the program of a text. It keeps no failure, because its message depends on start.
+func (l *Library) Compile(text string, start diag.Place) (*trigger.Program, error) {
 	l.mutex.Lock()
 	program := l.programs[text]
 	l.mutex.Unlock()

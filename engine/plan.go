@@ -123,7 +123,7 @@ func (w *Worker) planOf(index int) *plan {
 	version := w.catalog.Versions[index]
 	p := &plan{version: version}
 	w.versions[index] = p
-	if p.Program, p.err = w.config.Library.compile(version.Text, diag.Place{File: version.Trigger}); p.err != nil {
+	if p.Program, p.err = w.config.Library.Compile(version.Text, diag.Place{File: version.Trigger}); p.err != nil {
 		p.Program = &trigger.Program{ID: version.Trigger}
 		p.err = fmt.Errorf("version %d of trigger %q does not fit this weir.yaml: %w", version.Version, version.Trigger, p.err)
 		return p

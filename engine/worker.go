@@ -113,7 +113,7 @@ func (w *Worker) Judge() bool {
 	if w.shards[0] == nil {
 		return false
 	}
-	verdicts := w.catalog.Judge(w.config.Library.compile)
+	verdicts := w.catalog.Judge(w.config.Library.Compile)
 	for _, verdict := range verdicts {
 		encoded, err := control.Event{Verdict: &verdict}.Encode()
 		w.fail(err)

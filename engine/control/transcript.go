@@ -1,0 +1,30 @@
+package control
+
+import "errors"
+
+// Transcript returns the control topic, from offset 0, in which some triggers
+// have been submitted and accepted. It is for running a worker without Kafka.
+func Transcript(compile Compiler, texts ...string) (records [][]byte, err error) {
+	var catalog Catalog
+	add := func(event Event) error {
+		record, err := event.Encode()
+		if err == nil {
+			_, err = catalog.Apply(int64(len(records)), record)
+		}
+		records = append(records, record)
+		return err
+	}
+	for _, text := range texts {
+		if err := add(Event{Request: &Request{Action: Submit, Text: text}}); err != nil {
+			return nil, err
+		}
+		verdict := catalog.Judge(compile)[0]
+		if verdict.Rejection != "" {
+			return nil, errors.New(verdict.Rejection)
+		}
+		if err := add(Event{Verdict: &verdict}); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
