@@ -76,6 +76,7 @@ type Trace struct {
 	EventTime int64  `json:"event_time"`
 	Trigger   string `json:"trigger"`
 	// Step is a step's keyword, "notify", "hours", or a policy's keyword behind "policy ".
+	// It is "read", with no Trigger, for a watched key's event that was late or failed as a whole.
 	Step string `json:"step"`
 	// Index orders the traces of one event in one trigger along its path.
 	Index int `json:"index"`

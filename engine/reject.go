@@ -17,6 +17,9 @@ func (w *Worker) rejectRecord(r *reading, cause Cause, reason string, watermark 
 	if watermark != Never {
 		reject.Watermark = &watermark
 	}
+	if w.catalog.IsWatched(r.key) {
+		w.traceReject(reject, r.time)
+	}
 	w.reject(reject)
 }
 

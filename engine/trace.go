@@ -56,3 +56,11 @@ func (w *Worker) traceFuture(p *plan, e *event) {
 		w.traceAt(p.ID, "notify", 2*len(p.steps), e, Waits, "until "+w.timeText(e.time)+", for the event is dated after its arrival")
 	}
 }
+
+// traceReject keeps an event that no trigger saw from being a gap in its key's story.
+func (w *Worker) traceReject(r Reject, time int64) {
+	w.checkpoint.Traces = append(w.checkpoint.Traces, Trace{
+		Position: r.Position, Key: strings.Clone(r.Key), EventTime: time, Time: time,
+		Step: "read", Outcome: Failed, Detail: string(r.Cause) + ": " + r.Reason,
+	})
+}

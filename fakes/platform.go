@@ -60,8 +60,7 @@ type Results struct {
 	Traces []engine.Trace
 	// Events counts the records read from each input: on time, late or failed,
 	// but no pings.
-	Events                         map[string]int64
-	Checkpoints, FailedCheckpoints int64
+	Events map[string]int64
 	// Status is as of the last Sync in which the engine could commit.
 	Status engine.Status
 }

@@ -42,6 +42,8 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 		stepsCommand(),
 		runCommand(),
 		triggerCommand(),
+		auditCommand(),
+		traceCommand(),
 		grafanaCommand(),
 	)
 	return root

@@ -41,6 +41,8 @@ type Minute struct {
 	Start    int64  `json:"minute"`
 	Producer string `json:"producer"`
 	State    State  `json:"state"`
+	// Touched is when a record last mentioned it.
+	Touched int64 `json:"-"`
 	Counts
 	// Entities holds sent minus read for each entity that differs, in a Mismatch.
 	Entities map[string]int64 `json:"entities,omitempty"`
@@ -127,7 +129,7 @@ func compareKeys(a, b accountKey) int {
 // report that some producer dated horizon.
 func (b *book) judge(key accountKey, horizon int64) Minute {
 	a := b.accounts[key]
-	m := Minute{Start: key.minute, Producer: key.producer, Counts: a.counts}
+	m := Minute{Start: key.minute, Producer: key.producer, Touched: a.touched, Counts: a.counts}
 	var through int64
 	if p := b.producers[key.producer]; p != nil {
 		through = p.through

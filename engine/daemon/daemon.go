@@ -118,7 +118,21 @@ func (d *Daemon) Run(ctx context.Context) error {
 	parts, running := errgroup.WithContext(ctx)
 	parts.Go(func() error { return d.runtime.Run(running) })
 	parts.Go(func() error { return d.deliverer.Run(running) })
+	parts.Go(func() error { d.recordBacklog(running); return nil })
 	return parts.Wait()
+}
+
+func (d *Daemon) recordBacklog(ctx context.Context) {
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return
+		}
+		for _, channel := range d.deliverer.Status() {
+			d.Monitor.Recorder.Undelivered(channel.Channel, channel.Waiting, channel.OldestAge)
+		}
+	}
 }
 
 func ignoreIfEnded(ctx context.Context, err error) error {

@@ -17,6 +17,8 @@ type Observer interface {
 	// Delivered has the time since the notification's own.
 	Delivered(channel string, latencyMs int64)
 	DeliveryFailed(channel string)
+	// Withheld is told of a notification that has expired or was refused.
+	Withheld(trigger, reason string)
 }
 
 // Config sets up a Deliverer.

@@ -103,6 +103,9 @@ func (c *consumer) withhold(ctx context.Context, p *pending, from origin) {
 			c.fail(fmt.Errorf("writing to %s: %w", r.Topic, err))
 			return
 		}
+		if c.Observer != nil {
+			c.Observer.Withheld(p.Trigger, p.Reason)
+		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.settle(from)

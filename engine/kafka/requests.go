@@ -22,7 +22,11 @@ type Control struct {
 }
 
 func (c Control) open(ctx context.Context) (*Fetcher, *Cursor, error) {
-	f, topic := NewFetcher(c.Client), c.Topics.Own(engine.ControlTopic)
+	return c.openTopic(ctx, engine.ControlTopic)
+}
+
+func (c Control) openTopic(ctx context.Context, role engine.Topic) (*Fetcher, *Cursor, error) {
+	f, topic := NewFetcher(c.Client), c.Topics.Own(role)
 	topics, err := describe(ctx, c.Client, []string{topic})
 	if err == nil && len(topics) == 0 {
 		err = fmt.Errorf("there is no topic %q, so no worker of this project has run on these brokers", topic)

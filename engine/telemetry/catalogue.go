@@ -184,6 +184,10 @@ var (
 		"Notifications that a channel's webhook has taken.", ChannelLabel)
 	FailedDeliveries = counter("failed_deliveries", Count,
 		"Attempts at delivery that failed.", ChannelLabel)
+	Undelivered = gauge("undelivered_notifications", Count, Sum,
+		"Notifications that a worker has read for delivery, and that wait for their webhook or their channel's hours.", ChannelLabel)
+	UndeliveredAge = gauge("undelivered_age_seconds", Seconds, Max,
+		"The age of the oldest of those.", ChannelLabel)
 	DeliveryLatency = histogram("delivery_latency_seconds",
 		"From a notification's event time to its delivery.", ChannelLabel)
 	ServiceCalls = counter("service_calls", Count,

@@ -58,6 +58,7 @@ type triggerTotals struct {
 }
 
 type channelTotals struct {
+	waiting, oldest          int64
 	delivered, failed        int64
 	latency, deliveryLatency engine.Histogram
 	recentLatency            recent
@@ -244,6 +245,11 @@ func (r *Recorder) Delivered(channel string, latencyMs int64) {
 
 // DeliveryFailed records an attempt that such a webhook did not take.
 func (r *Recorder) DeliveryFailed(channel string) { r.update(func() { r.channels[channel].failed++ }) }
+
+// Undelivered records how many notifications wait in a channel, and the age of the oldest.
+func (r *Recorder) Undelivered(channel string, waiting int, ageMs int64) {
+	r.update(func() { r.channels[channel].waiting, r.channels[channel].oldest = int64(waiting), ageMs })
+}
 
 // Withheld records a notification that was sent, and then withheld instead of delivered.
 func (r *Recorder) Withheld(trigger, reason string) {

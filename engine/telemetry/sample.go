@@ -182,6 +182,8 @@ func (r *Recorder) sampleOutside(s *Sample) {
 		s.seconds(LatencyP99, c.recentLatency.quantile(s.Time, calendar.Minute, 0.99), name)
 		s.count(Delivered, c.delivered, name)
 		s.count(FailedDeliveries, c.failed, name)
+		s.count(Undelivered, c.waiting, name)
+		s.seconds(UndeliveredAge, c.oldest, name)
 		s.histogram(DeliveryLatency, c.deliveryLatency, name)
 	}
 	for name, service := range r.services {

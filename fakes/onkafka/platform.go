@@ -113,7 +113,6 @@ func (k *Platform) Sync(ctx context.Context) error {
 	case k.IsStopped || k.IsPaused:
 		return nil
 	case k.CheckpointsFail:
-		k.results.FailedCheckpoints++
 		for _, w := range k.workers {
 			w.recorder.CheckpointFailed()
 		}
@@ -133,7 +132,6 @@ func (k *Platform) Sync(ctx context.Context) error {
 			}
 		}
 	}
-	k.results.Checkpoints++
 	k.results.Status = engine.Status{}
 	for _, w := range k.workers {
 		k.results.Status.Merge(w.status)

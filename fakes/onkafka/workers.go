@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/kafka"
+	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/telemetry"
 	"github.com/weirlab/weir/fakes"
 )
@@ -35,11 +36,25 @@ func (w *worker) kill() {
 func (k *Platform) runtimeOf(w *worker) *kafka.Runtime {
 	if w.runtime == nil {
 		config := k.config
-		config.Worker = w.name
+		config.Worker, config.Services = w.name, recordedServices{config.Services, k, w}
 		config.Committed = func(checkpoint engine.Checkpoint, status engine.Status) { k.committed(w, checkpoint, status) }
 		w.runtime = kafka.New(config)
 	}
 	return w.runtime
+}
+
+// recordedServices counts a worker's calls. Its runtime has no Recorder, since
+// that would time them and its checkpoints by the wall's clock.
+type recordedServices struct {
+	engine.Services
+	platform *Platform
+	worker   *worker
+}
+
+func (s recordedServices) Lookup(ctx context.Context, service *project.Service, key string) ([]byte, error) {
+	answer, err := s.Services.Lookup(ctx, service, key)
+	s.worker.recorder.ServiceCalled(s.platform.clock.Load(), service.Name, 0, err)
+	return answer, err
 }
 
 // committed runs while Step waits for it.

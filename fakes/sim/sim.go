@@ -125,7 +125,6 @@ func (s *Platform) Sync(ctx context.Context) error {
 		return nil
 	}
 	if s.CheckpointsFail {
-		s.results.FailedCheckpoints++
 		for _, n := range s.nodes {
 			n.recorder.CheckpointFailed()
 		}
@@ -139,7 +138,6 @@ func (s *Platform) Sync(ctx context.Context) error {
 			return err
 		}
 	}
-	s.results.Checkpoints++
 	s.results.Status = engine.Status{}
 	for _, n := range s.nodes {
 		s.results.Status.Merge(n.worker.Status())

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -43,7 +42,6 @@ type Monitor struct {
 	kafka   *kgo.Client
 	influx  *InfluxWriter
 	feed    *telemetry.Feed
-	server  *http.Server
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -81,12 +79,6 @@ func StartWith(s Settings, p *project.Project, worker string, connection []kgo.O
 		return nil, err
 	}
 	m := &Monitor{Recorder: telemetry.NewRecorder(p, worker), project: p, kafka: client}
-	if s.Listen != "" {
-		if err := m.serve(s.Listen); err != nil {
-			client.Close()
-			return nil, err
-		}
-	}
 	m.Log = NewLog(s, p.Name, worker, out)
 	if s.InfluxDB.URL != "" {
 		m.influx, m.feed = NewInfluxWriter(s.InfluxDB, m.Log.Logger), telemetry.NewFeed(m.Recorder)
@@ -103,18 +95,6 @@ func ago(ms int64) kgo.Offset { return kgo.NewOffset().AfterMilli(time.Now().Uni
 // Handler serves /metrics.
 func (m *Monitor) Handler() http.Handler {
 	return Handler(func() telemetry.Sample { return m.Recorder.Sample(time.Now().UnixMilli()) })
-}
-
-func (m *Monitor) serve(address string) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("cannot serve /metrics: %w; give each worker on a host its own metrics.listen", err)
-	}
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", m.Handler())
-	m.server = &http.Server{Handler: mux, ReadHeaderTimeout: requestTimeout}
-	m.running.Go(func() { _ = m.server.Serve(listener) }) // it ends only with Close
-	return nil
 }
 
 // follow gives the Recorder what all workers have written to the two topics.
@@ -173,9 +153,6 @@ func (m *Monitor) publishRates(now int64) {
 // Close sends the last metrics and log lines. Call it after the worker's last checkpoint.
 func (m *Monitor) Close() {
 	m.stop()
-	if m.server != nil {
-		m.server.Close()
-	}
 	m.running.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
 	defer cancel()

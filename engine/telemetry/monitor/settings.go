@@ -22,7 +22,7 @@ const (
 
 // Settings are the metrics and logs sections of weir.yaml.
 type Settings struct {
-	// Listen is the host:port that serves /metrics, or empty.
+	// Listen is a further host:port at which the caller serves /metrics, or empty.
 	Listen   string
 	Interval time.Duration
 	InfluxDB InfluxDB
