@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirlab/weir/features/internal/report"
+	"github.com/weirlab/weir/features/internal/script"
 	"github.com/weirlab/weir/features/internal/steps"
 	"github.com/weirlab/weir/features/internal/world"
 )
@@ -24,9 +25,12 @@ type attempt struct {
 func (a *attempt) begin(ctx context.Context, index int) {
 	s := a.suite
 	a.index, a.result, a.started = index, s.results[index], time.Now()
-	scenario := a.result.Scenario
-	a.world = world.New(ctx, world.Setup{
-		Target: world.Target(s.options.Target), Projects: &s.projects,
+	a.world = s.newWorld(ctx, a.result.Scenario, world.Target(s.options.Target), world.Variation{})
+}
+
+func (s *suite) newWorld(ctx context.Context, scenario *script.Scenario, target world.Target, variation world.Variation) *world.World {
+	return world.New(ctx, world.Setup{
+		Target: target, Projects: &s.projects, Variation: variation,
 		Feature: scenario.Feature.Path, Inline: steps.Inline(scenario), Attention: s.language.Attention(scenario),
 	})
 }
@@ -39,7 +43,7 @@ func (a *attempt) step() error {
 		if r.Passed++; r.Passed < len(r.Scenario.Steps) {
 			return nil
 		}
-		err = contain(a.world.Finish)
+		err = contain(a.finish)
 	}
 	r.Err, r.Took = errors.Join(err, contain(a.world.Close)), time.Since(a.started)
 	if interrupted := a.world.Context().Err(); interrupted != nil {
@@ -50,6 +54,17 @@ func (a *attempt) step() error {
 		return errors.New(r.Failure())
 	}
 	return nil
+}
+
+// finish follows the last step.
+func (a *attempt) finish() error {
+	if err := a.world.Finish(); err != nil {
+		return err
+	}
+	if err := a.suite.note(a.result.Scenario, a.world); err != nil {
+		return err
+	}
+	return a.suite.weather(a.world.Context(), a.result)
 }
 
 // contain turns a panic, in a team's step or in the engine, into the failure of

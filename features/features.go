@@ -40,6 +40,8 @@ type Options struct {
 	// Command is how a failure says to run its scenario again, before the
 	// scenario's file:line. The default is "weir test".
 	Command string
+	// Chaos runs each scenario that passes again, under faults.
+	Chaos Chaos
 }
 
 // A Target makes the empty platform on which one scenario runs.
@@ -56,12 +58,14 @@ var (
 )
 
 // Run runs scenarios, and returns nil only if at least one ran and all passed.
-func Run(ctx context.Context, o Options) error { return run(ctx, o, nil) }
+func Run(ctx context.Context, o Options) error {
+	return (&suite{options: o}).run(ctx)
+}
 
 // Test runs each scenario as a subtest of t.
 func Test(t *testing.T, o Options) {
 	t.Helper()
-	if err := run(t.Context(), o, t); err != nil {
+	if err := (&suite{options: o, t: t}).run(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -40,6 +40,12 @@ func parseFormats(written []string) ([]format, error) {
 	return formats, nil
 }
 
+// PrintsText reports whether Output is for people, so that more may be written there.
+func (o Options) PrintsText() bool {
+	formats, _ := parseFormats(o.Formats) // A run reports the error.
+	return slices.Contains(formats, format{name: "pretty"}) || slices.Contains(formats, format{name: "progress"})
+}
+
 // outputs are the open reports of a run.
 type outputs struct {
 	reporters []report.Reporter

@@ -18,6 +18,7 @@ import (
 	"github.com/cucumber/godog"
 
 	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/features/internal/mutate"
 	"github.com/weirlab/weir/features/internal/report"
 	"github.com/weirlab/weir/features/internal/script"
 	"github.com/weirlab/weir/features/internal/steps"
@@ -32,6 +33,9 @@ type suite struct {
 	language *steps.Language
 	projects world.Projects
 	outputs  outputs
+	storm    storm
+	// survey is nil unless mutants follow.
+	survey *mutate.Survey
 
 	features []*script.Feature
 	// results has a place for each selected scenario, and index finds it.
@@ -44,8 +48,11 @@ type suite struct {
 	reported int
 }
 
-func run(ctx context.Context, o Options, t *testing.T) (err error) {
-	started := time.Now()
+func (s *suite) run(ctx context.Context) (err error) {
+	o, started := &s.options, time.Now()
+	if err := s.storm.prepare(*o); err != nil {
+		return err
+	}
 	if o.Target == nil {
 		o.Target = simulator
 	}
@@ -59,7 +66,7 @@ func run(ctx context.Context, o Options, t *testing.T) (err error) {
 	if err != nil {
 		return err
 	}
-	s := &suite{options: o, t: t, index: map[diag.Place]int{}}
+	s.index = map[diag.Place]int{}
 	if err := s.load(); err != nil {
 		return err
 	}
@@ -183,6 +190,9 @@ func (s *suite) conclude(ctx context.Context, took time.Duration) error {
 		if err := reporter.End(results, took); err != nil {
 			return fmt.Errorf("writing the report: %w", err)
 		}
+	}
+	if s.options.PrintsText() {
+		s.storm.summarize(s.options.Output)
 	}
 	for _, result := range results {
 		if wrong, ok := errors.AsType[world.ProjectError](result.Err); ok {

@@ -34,6 +34,8 @@ type Producer struct {
 	// Sent counts the events that the producer believes it has sent, and Lost
 	// those among them that never reached the broker. Pings are not events.
 	Sent, Lost int64
+	// Hash, if set, replaces the partitioner's.
+	Hash func(in *project.Input, m Message) uint32
 
 	broker Broker
 	// Pings keep the input's own schema, so that a version that the engine
@@ -109,16 +111,20 @@ func (p *Producer) encode(ctx context.Context, v *version, row []value.Value, ti
 	return m, err
 }
 
-// Partition returns where a key goes. The hash is librdkafka's, which is not
+// Partition returns where a message goes. The hash is librdkafka's, which is not
 // the engine's, so no result can come to depend on the two agreeing.
-func (p *Producer) Partition(key []byte) int {
-	return int(crc32.ChecksumIEEE(key) % uint32(len(p.stated)))
+func (p *Producer) Partition(m Message) int {
+	hash := crc32.ChecksumIEEE(m.Key)
+	if p.Hash != nil {
+		hash = p.Hash(p.Input, m)
+	}
+	return int(hash % uint32(len(p.stated)))
 }
 
 // Send produces an event and returns its position, whose offset is -1 if the
 // event was lost.
 func (p *Producer) Send(ctx context.Context, m Message) (engine.Position, error) {
-	at := engine.Position{Input: p.Input.Name, Partition: p.Partition(m.Key), Offset: -1}
+	at := engine.Position{Input: p.Input.Name, Partition: p.Partition(m), Offset: -1}
 	p.Sent++
 	var headers []engine.Header
 	if p.counter != nil {

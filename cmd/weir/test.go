@@ -18,6 +18,7 @@ func testCommand() *cobra.Command {
 	var (
 		options features.Options
 		target  testTarget
+		mutants mutation
 		watch   bool
 	)
 	cmd := &cobra.Command{
@@ -41,13 +42,15 @@ Each starts empty, on virtual time, with the nearest weir.yaml at or above its f
 			debug.SetMemoryLimit(testMemoryLimit)
 			options.Paths, options.Output, options.Color = paths, cmd.OutOrStdout(), wantsColor()
 			if watch {
-				return watchScenarios(cmd, options)
+				return watchScenarios(cmd, options, mutants)
 			}
-			return runScenarios(cmd, options)
+			return runScenarios(cmd, options, mutants)
 		},
 	}
 	flags := cmd.Flags()
 	target.addFlags(flags)
+	addChaosFlags(flags, &options.Chaos)
+	mutants.addFlags(flags)
 	flags.StringVarP(&options.Tags, "tags", "t", "", "run only the scenarios that this `expression` of tags selects")
 	flags.StringSliceVarP(&options.Formats, "format", "f", nil, "pretty (the default), progress, junit or cucumber, as `name[:file]`; repeatable")
 	flags.IntVar(&options.Parallel, "parallel", 0, "how many scenarios run at once (default: one for each core)")
@@ -55,8 +58,8 @@ Each starts empty, on virtual time, with the nearest weir.yaml at or above its f
 	return cmd
 }
 
-func runScenarios(cmd *cobra.Command, options features.Options) error {
-	err := features.Run(cmd.Context(), options)
+func runScenarios(cmd *cobra.Command, options features.Options, mutants mutation) error {
+	err := mutants.run(cmd, options)
 	switch {
 	case errors.Is(err, features.ErrNoScenarios):
 		cmd.PrintErrln(err)

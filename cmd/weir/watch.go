@@ -21,7 +21,7 @@ const quietPeriod = 100 * time.Millisecond
 
 var watchedExtensions = []string{".feature", ".yaml", ".yml", ".avsc", ".avro", ".csv", ".tsv", ".json", ".jsonl", ".ndjson"}
 
-func watchScenarios(cmd *cobra.Command, options features.Options) error {
+func watchScenarios(cmd *cobra.Command, options features.Options, mutants mutation) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func watchScenarios(cmd *cobra.Command, options features.Options) error {
 				return err
 			}
 		}
-		if err := runScenarios(cmd, options); err != nil && !errors.Is(err, errFailed) && cmd.Context().Err() == nil {
+		if err := runScenarios(cmd, options, mutants); err != nil && !errors.Is(err, errFailed) && cmd.Context().Err() == nil {
 			cmd.PrintErrln(err)
 		}
 		cmd.PrintErrln("\nWatching for changes; Ctrl-C ends.")

@@ -47,6 +47,13 @@ Feature: The daily budget
       | 2025-03-03 12:01        |
       | 2025-03-04 23:59:59.999 |
 
+  Scenario: An alert in the morning is the only one that day
+    When "traffic" receives:
+      | at               | eventId | deviceId | ad.campaign | cost |
+      | 2025-03-04 00:00 | e-1     | d-1      | shoes       | 100  |
+      | 2025-03-04 23:59 | e-2     | d-1      | shoes       | 1    |
+    Then 1 notification is sent
+
   Scenario: A campaign with no budget, or one that is unknown, raises no alert
     When "traffic" receives:
       | eventId | deviceId | ad.campaign | cost |

@@ -113,6 +113,15 @@ func (l *Language) Run(w *world.World, written *script.Step) error {
 	return m.step.Run(w, Call{Step: written, Args: m.args})
 }
 
+// RunUnderFaults is Run, except that it only takes the sample for a check on
+// metrics or alerts, which faults are meant to change.
+func (l *Language) RunUnderFaults(w *world.World, written *script.Step) error {
+	if step := l.find(written.Text).step; step != nil && (step.Needs == world.Metrics || step.Needs == world.Alerts) {
+		return w.SkipObservation()
+	}
+	return l.Run(w, written)
+}
+
 // Attention returns the most that any step of a scenario needs.
 func (l *Language) Attention(scenario *script.Scenario) (most world.Attention) {
 	for _, written := range scenario.Steps {

@@ -61,8 +61,8 @@ func (w *World) deliver() {
 		}
 	}
 	for _, o := range p.outlets {
-		result := o.Flush(w.ctx, w.clock, p.sink)
-		w.recordDelivery(o.channel.Name, result)
+		result := w.flush(o)
+		w.recordDelivery(o, result)
 		p.delivered = append(p.delivered, result.Delivered...)
 		p.withheld = append(p.withheld, result.Withheld...)
 	}

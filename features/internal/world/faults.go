@@ -80,6 +80,7 @@ func (w *World) SetGeneratorStopped(name string, stopped bool) error {
 	}
 	return w.alter(func() error {
 		f.stopped, f.quietSince = stopped, w.clock
+		w.leeway.Partitioning = w.leeway.Partitioning || f.Input.IdleAfter > 0
 		f.traffic = generators.Steady{Count: f.traffic.Count, Period: f.traffic.Period, Start: w.clock}
 		return nil
 	})

@@ -109,9 +109,11 @@ func (w *World) send(f *feed, m generators.Message, place diag.Place, values []v
 	}
 	w.running, w.stale = true, true
 	if w.pings(f) {
-		if err := f.Ping(w.ctx, f.Partition(m.Key), w.line(f), w.clock); err != nil {
+		if err := f.Ping(w.ctx, f.Partition(m), w.line(f), w.clock); err != nil {
 			return err
 		}
+	} else if f.Input.HasWatermark {
+		w.leeway.Partitioning = true
 	}
 	position, err := f.Send(w.ctx, m)
 	w.events = append(w.events, event{Position: position, place: place, key: string(m.Key), time: m.Time, arrival: m.Arrival, values: values})

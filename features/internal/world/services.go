@@ -17,6 +17,7 @@ func (w *World) service(name string) (*project.Service, error) {
 	if s == nil {
 		return nil, unknown("service", name, names(w.project.Services, func(s *project.Service) string { return s.Name }))
 	}
+	w.leeway.Timing = w.leeway.Timing || w.running && w.sharesCache(s)
 	return s, w.sync()
 }
 

@@ -21,6 +21,9 @@ type version struct {
 
 // Submit submits a trigger that is written in the scenario.
 func (w *World) Submit(doc *script.Doc) error {
+	if rewrite := w.setup.Variation.Rewrite; rewrite != nil {
+		doc = rewrite(doc)
+	}
 	verdict, err := w.change(submission(doc))
 	if err != nil {
 		return err
@@ -29,6 +32,7 @@ func (w *World) Submit(doc *script.Doc) error {
 	if err != nil {
 		return err
 	}
+	w.submissions = append(w.submissions, Submission{*doc, w.project, program, len(w.platform.Results().Traces)})
 	w.active[verdict.Trigger] = program
 	w.versions[version{verdict.Trigger, verdict.Version}] = program
 	return w.refuseStoredFillers(program)

@@ -33,6 +33,7 @@ type Setup struct {
 	Inline *script.Doc
 	// Attention is known ahead too: what was not watched cannot be checked later.
 	Attention Attention
+	Variation Variation
 }
 
 // A World is one scenario. It is not safe for concurrent use.
@@ -71,6 +72,9 @@ type World struct {
 	// events and fillers are kept to explain and to refuse.
 	events  []event
 	fillers []filler
+	// submissions and leeway are kept for the Outcome.
+	submissions []Submission
+	leeway      Leeway
 
 	checked bool
 	// These count the results that checks have already covered.
@@ -147,6 +151,7 @@ func (w *World) open() error {
 	w.project, w.platform, w.post = p, platform, newPost(p)
 	for _, in := range p.Inputs {
 		w.feeds = append(w.feeds, &feed{Producer: generators.NewProducer(platform, in)})
+		w.feeds[in.Index].Hash = w.setup.Variation.Hash
 	}
 	w.setClock(startOfTime(p))
 	return w.startWatch()
