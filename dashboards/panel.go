@@ -25,15 +25,20 @@ var units = map[telemetry.Unit]string{
 	telemetry.Epoch:     "dateTimeAsIso",
 }
 
+func (p panel) unit() telemetry.Unit {
+	if p.lines[0].query.Reduce == telemetry.Rate {
+		return telemetry.PerSecond
+	}
+	return p.lines[0].query.Metric.Unit
+}
+
+func (p panel) help() string { return cmp.Or(p.description, p.lines[0].query.Metric.Help) }
+
 func (b builder) panel(in board, p panel, position int) *dashboard.PanelBuilder {
 	first := p.lines[0].query
-	unit := first.Metric.Unit
-	if first.Reduce == telemetry.Rate {
-		unit = telemetry.PerSecond
-	}
 	out := dashboard.NewPanelBuilder().Type(string(p.view)).Id(uint32(position)).Title(p.title).
-		Description(cmp.Or(p.description, first.Metric.Help)).Datasource(b.chosen.Ref()).
-		Span(12).Height(9).Unit(units[unit]).Thresholds(b.thresholds(p))
+		Description(p.help()).Datasource(b.chosen.Ref()).
+		Span(12).Height(9).Unit(units[p.unit()]).Thresholds(b.thresholds(p))
 	b.style(out, p)
 	if p.view != graph && first.Metric.Kind == telemetry.Gauge {
 		// Otherwise a worker that is long gone would still count.
@@ -115,15 +120,19 @@ func (b builder) style(out *dashboard.PanelBuilder, p panel) {
 }
 
 func (b builder) thresholds(p panel) *dashboard.ThresholdsConfigBuilder {
+	return dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(p.colors(b.alerts))
+}
+
+func (p panel) colors(set *alerts.Set) []dashboard.Threshold {
 	steps := []dashboard.Threshold{{Color: "blue"}}
 	switch {
 	case p.limit != "":
 		// A step includes its value, and an alert fires above its threshold.
-		steps = []dashboard.Threshold{{Color: "green"}, {Color: "red", Value: new(math.Floor(b.alerts.Threshold(p.limit)) + 1)}}
+		steps = []dashboard.Threshold{{Color: "green"}, {Color: "red", Value: new(math.Floor(set.Threshold(p.limit)) + 1)}}
 	case p.healthy == zero:
 		steps = []dashboard.Threshold{{Color: "green"}, {Color: "orange", Value: new(0.5)}}
 	case p.healthy == aboveZero:
 		steps = []dashboard.Threshold{{Color: "red"}, {Color: "green", Value: new(1.0)}}
 	}
-	return dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(steps)
+	return steps
 }

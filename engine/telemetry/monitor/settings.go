@@ -53,11 +53,11 @@ func ReadSettings(p *project.Project) (Settings, error) {
 	return r.Settings, r.Problems.Err()
 }
 
-// Expand fills in the ${VARIABLES}.
+// Expand fills in the ${VARIABLES} of the servers that a Monitor writes to.
 func (s *Settings) Expand() error {
 	db := &s.InfluxDB
 	var problems diag.Problems
-	problems.Include(diag.Place{}, project.ExpandAll(&s.Listen, &db.URL, &db.Token, &db.Org, &db.Bucket))
+	problems.Include(diag.Place{}, project.ExpandAll(&db.URL, &db.Token, &db.Org, &db.Bucket))
 	problems.Include(diag.Place{}, s.Search.Expand())
 	if len(problems) == 0 && !isServer(db.URL) {
 		problems.Add(diag.Place{}, "metrics.influxdb.url in weir.yaml: "+badServer)

@@ -33,7 +33,8 @@ func (s *Story) add(key string, line logLine) {
 	}
 }
 
-func (s Story) sorted() Story {
+// Sorted puts traces in a story's order, in place, and drops repeats.
+func (s Story) Sorted() Story {
 	slices.SortStableFunc(s, func(a, b engine.Trace) int {
 		return cmp.Or(cmp.Compare(a.EventTime, b.EventTime), cmp.Compare(a.Input, b.Input),
 			cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Offset, b.Offset),
@@ -53,7 +54,7 @@ func ReadStory(logs io.Reader, key string) (Story, error) {
 			story.add(key, line)
 		}
 		if errors.Is(err, io.EOF) {
-			return story.sorted(), nil
+			return story.Sorted(), nil
 		} else if err != nil {
 			return nil, err
 		}
@@ -85,7 +86,7 @@ func (s Search) Story(ctx context.Context, key string) (Story, error) {
 	for _, hit := range slices.Backward(answer.Hits.Hits) {
 		story.add(key, hit.Source)
 	}
-	return story.sorted(), nil
+	return story.Sorted(), nil
 }
 
 // Write prints each event and, under it, what each trigger's steps did with it.
