@@ -123,7 +123,9 @@ func (w *World) sample() (err error) {
 // report has the generators send their counts: all that run, or those that are due.
 func (w *World) report(all bool) error {
 	for _, f := range w.feeds {
-		if f.Sent > 0 && !f.stopped && (all || f.ReportIsDue(w.clock)) {
+		// After a settling the line stands still for the lateness, and only reports show that pings go on.
+		hasNews := f.Sent > 0 || w.pings(f) && w.line(f) == w.settledAt
+		if hasNews && !f.stopped && (all || f.ReportIsDue(w.clock)) {
 			if err := f.Report(w.ctx, w.clock); err != nil {
 				return err
 			}
@@ -133,11 +135,15 @@ func (w *World) report(all bool) error {
 }
 
 // recordDelivery counts a channel's attempts as the first worker's.
-func (w *World) recordDelivery(channel string, result deliver.Result) {
+func (w *World) recordDelivery(o *outlet, result deliver.Result) {
 	if w.watch == nil {
 		return
 	}
-	recorder := w.watch.telemetry.Recorders()[0]
+	recorder, channel, age := w.watch.telemetry.Recorders()[0], o.channel.Name, int64(0)
+	if oldest, waits := o.Oldest(); waits {
+		age = w.clock - oldest
+	}
+	recorder.Undelivered(channel, o.Len(), age)
 	for _, n := range result.Delivered {
 		recorder.Delivered(channel, w.clock-n.Time.UnixMilli())
 	}
