@@ -28,6 +28,8 @@ type Tally struct {
 	// latest spares most events the map: neighbours share a minute and a producer.
 	latest   *minuteCount
 	entities int
+	// familiar does the same for entities, by their sketches.
+	familiar [256]*entityCount
 
 	open     map[runKey]*pingRun
 	runs     []entry
@@ -49,8 +51,13 @@ type runKey struct {
 type minuteCount struct {
 	minuteKey
 	fates [3]int64
-	// by holds pointers because assigning to a map would store the caller's key.
-	by map[string]*int64
+	by    map[string]*entityCount
+}
+
+type entityCount struct {
+	minute *minuteCount
+	name   string
+	events int64
 }
 
 // NewTally returns an empty Tally.
@@ -93,18 +100,23 @@ func (t *Tally) count(key minuteKey) *minuteCount {
 }
 
 func (t *Tally) countEntity(c *minuteCount, entity string) {
-	if n := c.by[entity]; n != nil {
-		*n++
+	known := &t.familiar[wire.Sketch(entity)>>8]
+	if e := *known; e == nil || e.minute != c || e.name != entity {
+		*known = c.by[entity]
+	}
+	if *known != nil {
+		(*known).events++
 		return
 	}
 	if t.entities >= MaxEntities || len(entity) > MaxName {
 		return
 	}
 	if c.by == nil {
-		c.by = map[string]*int64{}
+		c.by = map[string]*entityCount{}
 	}
 	t.entities++
-	c.by[strings.Clone(entity)] = new(int64(1))
+	e := &entityCount{c, strings.Clone(entity), 1}
+	c.by[e.name] = e
 }
 
 // Ping notes a ping's ProducerHeader and ReportHeader. It ignores a ping that
@@ -159,8 +171,8 @@ func (t *Tally) Flush() [][]byte {
 		r := &read{Minute: c.minute, Fates: c.fates, After: t.reported[c.producerKey]}
 		if c.by != nil {
 			r.By = make(map[string]int64, len(c.by))
-			for entity, n := range c.by {
-				r.By[entity] = *n
+			for entity, e := range c.by {
+				r.By[entity] = e.events
 			}
 		}
 		add(entry{Source: c.source, Producer: c.producer, Read: r})

@@ -27,7 +27,10 @@ type Catalog struct {
 	latest  map[string]*Version
 	counts  map[string]int
 	watched map[string]bool
-	pending []pendingRequest
+	// everWatched has a bit for each sketch of a key that has been watched. It spares
+	// nearly every event the map.
+	everWatched [128]uint64
+	pending     []pendingRequest
 }
 
 type pendingRequest struct {
@@ -80,6 +83,8 @@ func (c *Catalog) accept(request Request, verdict Verdict) {
 		c.Changes++
 	case Watch:
 		c.watched[request.Trigger] = true
+		word, bit := c.sketchOf(request.Trigger)
+		*word |= bit
 	case Unwatch:
 		delete(c.watched, request.Trigger)
 	}
@@ -98,7 +103,18 @@ func (c *Catalog) Triggers() []*Version {
 }
 
 // IsWatched reports whether a key's events are traced.
-func (c *Catalog) IsWatched(key string) bool { return len(c.watched) > 0 && c.watched[key] }
+func (c *Catalog) IsWatched(key string) bool {
+	if len(c.watched) == 0 {
+		return false
+	}
+	word, bit := c.sketchOf(key)
+	return *word&bit != 0 && c.watched[key]
+}
+
+func (c *Catalog) sketchOf(key string) (word *uint64, bit uint64) {
+	sketch := wire.Sketch(key)
+	return &c.everWatched[sketch>>9], 1 << (sketch >> 3 & 63)
+}
 
 // Watched returns the watched keys, sorted.
 func (c *Catalog) Watched() []string { return slices.Sorted(maps.Keys(c.watched)) }

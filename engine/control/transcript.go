@@ -2,9 +2,9 @@ package control
 
 import "errors"
 
-// Transcript returns the control topic, from offset 0, in which some triggers
-// have been submitted and accepted. It is for running a worker without Kafka.
-func Transcript(compile Compiler, texts ...string) (records [][]byte, err error) {
+// Transcript returns the control topic, from offset 0, in which some requests
+// have been made and accepted. It is for running a worker without Kafka.
+func Transcript(compile Compiler, requests ...Request) (records [][]byte, err error) {
 	var catalog Catalog
 	add := func(event Event) error {
 		record, err := event.Encode()
@@ -14,8 +14,8 @@ func Transcript(compile Compiler, texts ...string) (records [][]byte, err error)
 		records = append(records, record)
 		return err
 	}
-	for _, text := range texts {
-		if err := add(Event{Request: &Request{Action: Submit, Text: text}}); err != nil {
+	for _, request := range requests {
+		if err := add(Event{Request: &request}); err != nil {
 			return nil, err
 		}
 		verdict := catalog.Judge(compile)[0]

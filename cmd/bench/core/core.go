@@ -19,6 +19,7 @@ import (
 
 	"github.com/weirlab/weir/cmd/bench/workload"
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/audit"
 	"github.com/weirlab/weir/engine/control"
 	"github.com/weirlab/weir/engine/kafka"
 	"github.com/weirlab/weir/engine/project"
@@ -46,6 +47,9 @@ type Job struct {
 	Interval time.Duration
 	// IsUnobserved leaves the metrics out.
 	IsUnobserved bool
+	// Producer, if set, is named in each event for the audit. Watched are keys to trace.
+	Producer string
+	Watched  []string
 	// Notified sees each notification. Workers call it at the same time. It may be nil.
 	Notified func(notification []byte)
 }
@@ -142,7 +146,7 @@ func (r *run) newWorker(number int) (w *worker, err error) {
 		}
 	}
 	if number == 0 {
-		if r.control, err = control.Transcript(r.library.Compile, r.Triggers...); err != nil {
+		if r.control, err = control.Transcript(r.library.Compile, r.requests()...); err != nil {
 			return nil, err
 		}
 	}
@@ -151,6 +155,16 @@ func (r *run) newWorker(number int) (w *worker, err error) {
 	}
 	w.log, err = os.Create(filepath.Join(r.Dir, "checkpoints-"+strconv.Itoa(number)))
 	return w, err
+}
+
+func (j Job) requests() (requests []control.Request) {
+	for _, text := range j.Triggers {
+		requests = append(requests, control.Request{Action: control.Submit, Text: text})
+	}
+	for _, key := range j.Watched {
+		requests = append(requests, control.Request{Action: control.Watch, Trigger: key})
+	}
+	return requests
 }
 
 func (w *worker) work() error {
@@ -179,6 +193,10 @@ func (w *worker) work() error {
 // read takes a fetch from each partition that is not far ahead.
 func (w *worker) read() (hasRead bool) {
 	in := w.Project.Inputs[0]
+	var headers []engine.Header
+	if w.Producer != "" {
+		headers = []engine.Header{{Key: audit.ProducerHeader, Value: []byte(w.Producer)}}
+	}
 	for partition, packed := range w.unread {
 		if packed == nil {
 			continue
@@ -189,7 +207,7 @@ func (w *worker) read() (hasRead bool) {
 		offset, _ := w.Offset(in, partition)
 		records := w.records[:0]
 		for len(records) < fetchRecords && len(packed) > 0 {
-			record := engine.Record{Offset: offset + int64(len(records))}
+			record := engine.Record{Offset: offset + int64(len(records)), Headers: headers}
 			record.Timestamp, record.Value, packed = workload.Unpack(packed)
 			records = append(records, record)
 		}
