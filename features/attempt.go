@@ -20,6 +20,8 @@ type attempt struct {
 	result  *report.Result
 	world   *world.World
 	started time.Time
+
+	chronicler world.Chronicler
 }
 
 func (a *attempt) begin(ctx context.Context, index int) {
@@ -39,11 +41,13 @@ func (s *suite) newWorld(ctx context.Context, scenario *script.Scenario, target 
 func (a *attempt) step() error {
 	r := a.result
 	err := contain(func() error { return a.suite.language.Run(a.world, r.Scenario.Steps[r.Passed]) })
+	a.chronicle()
 	if err == nil {
 		if r.Passed++; r.Passed < len(r.Scenario.Steps) {
 			return nil
 		}
 		err = contain(a.finish)
+		a.chronicle()
 	}
 	r.Err, r.Took = errors.Join(err, contain(a.world.Close)), time.Since(a.started)
 	if interrupted := a.world.Context().Err(); interrupted != nil {
@@ -54,6 +58,12 @@ func (a *attempt) step() error {
 		return errors.New(r.Failure())
 	}
 	return nil
+}
+
+func (a *attempt) chronicle() {
+	if a.suite.outputs.needsMoments {
+		a.result.Moments = append(a.result.Moments, a.chronicler.Next(a.world))
+	}
 }
 
 // finish follows the last step.

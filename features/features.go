@@ -24,7 +24,7 @@ type Options struct {
 	Paths []string
 	// Tags selects scenarios, as in "@billing and not @slow".
 	Tags string
-	// Formats are "pretty", "progress", "junit" or "cucumber", each optionally
+	// Formats are "pretty", "progress", "junit", "cucumber" or "html", each optionally
 	// with ":file". If none goes to Output, "pretty" does.
 	Formats []string
 	// Output takes the formats that name no file. Nil discards them.

@@ -15,7 +15,7 @@ import (
 	"github.com/weirlab/weir/features/internal/report"
 )
 
-var formatNames = []string{"pretty", "progress", "junit", "cucumber"}
+var formatNames = []string{"pretty", "progress", "junit", "cucumber", "html"}
 
 type format struct{ name, file string }
 
@@ -54,6 +54,8 @@ type outputs struct {
 	cucumber []io.Writer
 	json     bytes.Buffer
 	files    []*os.File
+	// needsMoments is set if some report shows timelines.
+	needsMoments bool
 }
 
 func (o *outputs) open(f format, out io.Writer, color bool) error {
@@ -74,6 +76,8 @@ func (o *outputs) open(f format, out io.Writer, color bool) error {
 		o.reporters = append(o.reporters, report.Progress(out, color))
 	case "junit":
 		o.reporters = append(o.reporters, report.JUnit(out))
+	case "html":
+		o.reporters, o.needsMoments = append(o.reporters, report.HTML(out)), true
 	default:
 		o.cucumber = append(o.cucumber, out)
 	}

@@ -52,7 +52,7 @@ Each starts empty, on virtual time, with the nearest weir.yaml at or above its f
 	addChaosFlags(flags, &options.Chaos)
 	mutants.addFlags(flags)
 	flags.StringVarP(&options.Tags, "tags", "t", "", "run only the scenarios that this `expression` of tags selects")
-	flags.StringSliceVarP(&options.Formats, "format", "f", nil, "pretty (the default), progress, junit or cucumber, as `name[:file]`; repeatable")
+	flags.StringSliceVarP(&options.Formats, "format", "f", nil, "pretty (the default), progress, junit, cucumber or html, as `name[:file]`; repeatable")
 	flags.IntVar(&options.Parallel, "parallel", 0, "how many scenarios run at once (default: one for each core)")
 	flags.BoolVarP(&watch, "watch", "w", false, "run again whenever a file changes, until interrupted")
 	return cmd

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirlab/weir/features/internal/script"
+	"github.com/weirlab/weir/features/internal/timeline"
 )
 
 // A Result is how one scenario ended.
@@ -20,6 +21,9 @@ type Result struct {
 	Took   time.Duration
 	// Again is the command that runs the scenario alone.
 	Again string
+	// Moments has one for each step that ran, and then one for the scenario's end.
+	// It is empty unless a report needs it.
+	Moments []timeline.Moment
 }
 
 // Failure explains a failed scenario: where, why, and how to run it again.
