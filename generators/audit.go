@@ -23,12 +23,17 @@ func (p *Producer) ReportIsDue(now int64) bool { return p.counter != nil && p.co
 
 // Report sends an audited producer's counts to every partition, in pings that
 // promise nothing new.
-func (p *Producer) Report(ctx context.Context, now int64) error {
-	m, err := p.encode(ctx, p.pings, p.pings.stranger(0), now, now)
+func (p *Producer) Report(ctx context.Context, now int64) error { return p.report(ctx, now, false) }
+
+// Finish is a last Report, after which the audit expects no more of the producer.
+func (p *Producer) Finish(ctx context.Context, now int64) error { return p.report(ctx, now, true) }
+
+func (p *Producer) report(ctx context.Context, now int64, isLast bool) error {
+	m, err := p.encode(ctx, p.pings, p.pings.ping(), now, now)
 	if err != nil {
 		return err
 	}
-	report := p.counter.Report(now, len(p.stated), false)
+	report := p.counter.Report(now, len(p.stated), isLast)
 	for partition, watermark := range p.stated {
 		ping := engine.Header{Key: engine.PingHeader}
 		if p.Input.HasWatermark {

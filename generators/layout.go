@@ -36,6 +36,11 @@ func (l Layout) setTime(row []value.Value, time int64) {
 	}
 }
 
+// Set puts v at a path in a row.
+func (l Layout) Set(row []value.Value, path schema.Path, v value.Value) {
+	set(row, l.Schema.Type, path, v)
+}
+
 // set puts v at a path in a row of type t, and makes the records on the way if they are nil.
 func set(row []value.Value, t *value.Type, path schema.Path, v value.Value) {
 	if len(path) > 1 {

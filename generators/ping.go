@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/value"
 )
 
 // Ping promises, at the time now, that no event older than watermark will
@@ -24,7 +25,7 @@ func (p *Producer) ping(ctx context.Context, first, end int, watermark, now int6
 			continue
 		}
 		if record.Value == nil {
-			m, err := p.encode(ctx, p.pings, p.pings.stranger(0), now, now)
+			m, err := p.encode(ctx, p.pings, p.pings.ping(), now, now)
 			if err != nil {
 				return err
 			}
@@ -36,4 +37,13 @@ func (p *Producer) ping(ctx context.Context, first, end int, watermark, now int6
 		p.stated[partition] = watermark
 	}
 	return nil
+}
+
+// ping returns a valid row. A key that Avro holds as bytes cannot be a stranger's.
+func (l Layout) ping() []value.Value {
+	row := l.stranger(0)
+	if _, err := l.Schema.AppendAvro(nil, row); err != nil && l.Schema.Avro != "" {
+		return l.Filler()
+	}
+	return row
 }

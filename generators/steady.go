@@ -11,11 +11,24 @@ import (
 	"github.com/weirlab/weir/engine/value"
 )
 
-// Steady traffic cycles through this many keys, which start like this if they are text.
-const strangers, strangerPrefix = 1000, "weir-generated-"
+// Generated keys start with StrangerPrefix if they are text. If they are numbers,
+// they are among the StrangerCount from FirstStranger on, which fit an Avro int.
+const (
+	StrangerPrefix               = "weir-generated-"
+	FirstStranger, StrangerCount = math.MinInt32, 1 << 30
+)
 
-// IsStranger reports whether a key is one that steady traffic makes up.
-func IsStranger(key string) bool { return strings.HasPrefix(key, strangerPrefix) }
+// Steady traffic cycles through this many keys.
+const strangers = 1000
+
+// IsStranger reports whether a key is one that a generator makes up.
+func IsStranger(key string) bool {
+	if strings.HasPrefix(key, "-") {
+		n, err := strconv.ParseInt(key, 10, 32)
+		return err == nil && n < FirstStranger+StrangerCount
+	}
+	return strings.HasPrefix(key, StrangerPrefix)
+}
 
 // Steady is evenly spaced traffic: valid events that hold only fillers. The
 // zero Steady has none.
@@ -62,9 +75,9 @@ func (l Layout) stranger(n int64) []value.Value {
 	key := schema.Filler(&value.Type{Kind: t.Kind, Elem: t.Elem, Fields: t.Fields, Symbols: t.Symbols})
 	switch {
 	case t.Kind == value.String && t.Symbols == nil:
-		key = value.OfString(strangerPrefix + strconv.FormatInt(n, 10))
+		key = value.OfString(StrangerPrefix + strconv.FormatInt(n, 10))
 	case t.Kind == value.Int:
-		key = value.OfInt(math.MinInt32 + n)
+		key = value.OfInt(FirstStranger + n)
 	}
 	set(row, l.Schema.Type, path, key)
 	return row

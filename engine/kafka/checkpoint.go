@@ -103,8 +103,11 @@ func (s *session) awaitCommit() error {
 
 // commit writes one transaction, and returns its size.
 func (s *session) commit(outputs []engine.Output, member string, offsets kadm.Offsets, status engine.Status) (bytes int64, err error) {
-	if len(outputs) == 0 {
-		return 0, nil
+	if s.config.Faults != nil {
+		err = s.config.Faults.CommitError()
+	}
+	if err != nil || len(outputs) == 0 {
+		return 0, err
 	}
 	ctx, cancel := context.WithTimeoutCause(s.ctx, 2*s.config.Timeout, errors.New("the brokers did not take it in time"))
 	defer cancel()

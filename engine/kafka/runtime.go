@@ -57,6 +57,16 @@ type Config struct {
 	Log      *slog.Logger
 	// Committed sees each checkpoint once it is committed, in order.
 	Committed func(engine.Checkpoint, engine.Status)
+	// Faults, if there are any, let a test disturb Run.
+	Faults Faults
+}
+
+// Faults are switches that a running worker looks at. They must be safe to share.
+type Faults interface {
+	// IsPaused keeps the worker from reading.
+	IsPaused() bool
+	// CommitError fails each checkpoint for as long as it is not nil.
+	CommitError() error
 }
 
 // A Runtime is one worker. Either call Run, or drive it with Step and Stop.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -94,7 +95,7 @@ func (s *session) producerOptions() []kgo.Opt {
 		kgo.MaxVersions(kversion.V3_9_0()),
 		kgo.ConcurrentTransactionsBackoff(time.Millisecond), kgo.MetadataMinAge(10 * time.Millisecond),
 		kgo.RecordPartitioner(partitioner{s.topics}), kgo.ProducerBatchCompression(kgo.SnappyCompression()),
-		kgo.ManualFlushing(), kgo.MaxBufferedRecords(1 << 30),
+		kgo.UnknownTopicRetries(-1), kgo.ManualFlushing(), kgo.MaxBufferedRecords(1 << 30),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
 			if slices.Contains([]string{s.topics.Own(engine.StateTopic), s.topics.Own(engine.ExchangeTopic), s.topics.Own(engine.RejectsTopic)}, topic) {
 				return maxRecordBytes - 1<<20
@@ -134,8 +135,12 @@ func (s *session) turn(running context.Context) error {
 	}
 	// Reading waits while there is work, which is the backpressure.
 	if !s.hasWork {
+		fetched := s.fetched
+		if s.config.Faults != nil && s.config.Faults.IsPaused() {
+			fetched = nil
+		}
 		select {
-		case d := <-s.fetched:
+		case d := <-fetched:
 			s.prefetch()
 			if err := s.take(d); err != nil {
 				return err
@@ -243,7 +248,7 @@ func (s *session) leave() error {
 		s.config.Log.Warn("the other workers will take over only after the time-out", "cause", err.Error())
 	}
 	for shard, store := range s.stores {
-		if err := store.Flush(); err != nil {
+		if err := store.Committed(s.checkpoints.stateEnds[shard], math.MaxInt); err != nil {
 			return fmt.Errorf("shard %d: %w", shard, err)
 		}
 	}

@@ -3,6 +3,8 @@
 package project
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/weirlab/weir/engine/calendar"
@@ -88,6 +90,8 @@ type Service struct {
 	// Timeout bounds one attempt, and Concurrency the attempts in flight.
 	Timeout     int64
 	Concurrency int
+	// Answers is that section as written, or nil. Only fakes read it.
+	Answers *yamldoc.Node
 }
 
 // A Channel is a way to reach people, with its contact policy.
@@ -109,6 +113,20 @@ type Channel struct {
 // Input returns the named source or table, or nil.
 func (p *Project) Input(name string) *Input {
 	return named(p.Inputs, name, func(in *Input) string { return in.Name })
+}
+
+// ErrNoInput reports a name that is neither a source's nor a table's.
+var ErrNoInput = errors.New("there is no source or table")
+
+// FindInput is Input for a name that a user gave.
+func (p *Project) FindInput(name string) (*Input, error) {
+	var names []string
+	for _, in := range p.Inputs {
+		if names = append(names, in.Name); in.Name == name {
+			return in, nil
+		}
+	}
+	return nil, fmt.Errorf("%w %s%s", ErrNoInput, diag.Quote(name), diag.Suggest(name, names))
 }
 
 // Service returns the named service, or nil.

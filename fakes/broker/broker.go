@@ -27,7 +27,8 @@ func Start(o Options) (*Broker, error) {
 		kfake.Ports(o.Port),
 		// kfake applies retention to compacted topics too, and by the records'
 		// timestamps, so the usual 7 days would drop state and a scenario's events.
-		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1"}),
+		// It also frees whole segments only, and keeps a file open for each.
+		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1", "log.segment.bytes": "4194304"}),
 	}
 	if o.DataDir != "" {
 		options = append(options, kfake.DataDir(o.DataDir))

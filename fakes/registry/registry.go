@@ -2,7 +2,7 @@
 // speaks Confluent's API and Hortonworks', over one set of schemas.
 //
 // It registers and looks up. It does not parse schemas, judge their
-// compatibility, delete them, or keep them from one start to the next.
+// compatibility or delete them.
 package registry
 
 import (
@@ -30,6 +30,8 @@ type Server struct {
 	// An id is a position in schemas or in subjects, counted from 1.
 	schemas  []*stored
 	subjects []*subject
+	// file is empty unless the schemas are kept.
+	file string
 }
 
 type stored struct {
@@ -51,12 +53,20 @@ type subject struct {
 }
 
 // Start listens on addr, or on a free port of loopback if that is empty.
-func Start(addr string) (*Server, error) {
+func Start(addr string) (*Server, error) { return StartKeeping(addr, "") }
+
+// StartKeeping is Start with a file that keeps the schemas and their ids from
+// one start to the next.
+func StartKeeping(addr, file string) (*Server, error) {
+	s := &Server{file: file}
+	if err := s.load(); err != nil {
+		return nil, fmt.Errorf("reading the registry's schemas from %s: %w", file, err)
+	}
 	listener, err := net.Listen("tcp", cmp.Or(addr, "127.0.0.1:0"))
 	if err != nil {
 		return nil, fmt.Errorf("starting the embedded schema registry: %w", err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String()}
+	s.URL = "http://" + listener.Addr().String()
 	mux := http.NewServeMux()
 	s.routeConfluent(mux)
 	s.routeHortonworks(mux)
@@ -104,6 +114,9 @@ func route[T reply](s *Server, mux *http.ServeMux, pattern string, serve func(re
 		}
 		s.mu.Lock()
 		answer, failure := serve(posted)
+		if r.Method == http.MethodPost && s.save() != nil {
+			failure = &problem{http.StatusInternalServerError, `{"error_code":50001,"message":"the schemas could not be saved"}`}
+		}
 		s.mu.Unlock()
 		w.Header().Set("Content-Type", "application/json")
 		// A client that has gone cannot be told of an error.

@@ -26,6 +26,7 @@ type Sink struct {
 	repeats       int
 	down          map[string]bool
 	delay         time.Duration
+	delays        map[string]time.Duration
 	// changed is closed, and replaced, at each new notification.
 	changed chan struct{}
 }
@@ -38,7 +39,7 @@ func New() *Sink { return NewKeeping(0) }
 // NewKeeping returns a sink for long runs, which keeps only the last count
 // notifications, and knows repeats of only those. 0 keeps all.
 func NewKeeping(count int) *Sink {
-	return &Sink{keep: count, seen: map[identity]bool{}, down: map[string]bool{}, changed: make(chan struct{})}
+	return &Sink{keep: count, seen: map[identity]bool{}, down: map[string]bool{}, delays: map[string]time.Duration{}, changed: make(chan struct{})}
 }
 
 // SetDown has a channel's notifications answered with 503, or taken again.
@@ -55,10 +56,17 @@ func (s *Sink) SetDelay(delay time.Duration) {
 	s.delay = delay
 }
 
+// SetChannelDelay adds to that for one channel.
+func (s *Sink) SetChannelDelay(channel string, delay time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.delays[channel] = delay
+}
+
 // Send takes a notification.
 func (s *Sink) Send(ctx context.Context, n engine.Notification) error {
 	s.mu.Lock()
-	delay := s.delay
+	delay := s.delay + s.delays[n.Channel]
 	s.mu.Unlock()
 	if delay > 0 {
 		select {
