@@ -15,6 +15,8 @@ import (
 	"github.com/weirlab/weir/engine/telemetry/monitor"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/fakes/service"
+	"github.com/weirlab/weir/generators/traffic"
 )
 
 func checkCommand() *cobra.Command {
@@ -74,6 +76,10 @@ func loadPlatform(dir string) (*project.Project, error) {
 	_, err = alerts.For(p)
 	problems.Include(diag.Place{}, err)
 	_, err = monitor.ReadSettings(p)
+	problems.Include(diag.Place{}, err)
+	_, err = traffic.Read(p)
+	problems.Include(diag.Place{}, err)
+	_, err = service.Canned(p)
 	problems.Include(diag.Place{}, err)
 	return p, problems.Err()
 }

@@ -40,10 +40,13 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 		checkCommand(),
 		testCommand(),
 		stepsCommand(),
+		upCommand(),
+		generateCommand(),
 		runCommand(),
 		triggerCommand(),
 		auditCommand(),
 		traceCommand(),
+		replayCommand(),
 		grafanaCommand(),
 	)
 	return root
