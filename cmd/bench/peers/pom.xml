@@ -77,6 +77,18 @@
             <goals><goal>build-classpath</goal></goals>
             <configuration><outputFile>target/classpath</outputFile></configuration>
           </execution>
+          <!-- Flink's sink calls the internals of the client that it was built with, so that jar goes first on its class path. -->
+          <execution>
+            <id>flink-kafka-client</id>
+            <phase>compile</phase>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem><groupId>org.apache.kafka</groupId><artifactId>kafka-clients</artifactId><version>4.2.0</version></artifactItem>
+              </artifactItems>
+              <outputDirectory>target/flink</outputDirectory>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

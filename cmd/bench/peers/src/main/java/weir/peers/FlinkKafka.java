@@ -3,6 +3,7 @@ package weir.peers;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
+import org.apache.flink.api.common.serialization.SerializationSchema;
 import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.connector.kafka.sink.KafkaRecordSerializationSchema;
 import org.apache.flink.connector.kafka.sink.KafkaSink;
@@ -30,6 +31,21 @@ final class FlinkKafka {
     }
   }
 
+  /** The sink finds no types in lambdas. */
+  private record KeySchema() implements SerializationSchema<Notification> {
+    @Override
+    public byte[] serialize(Notification notification) {
+      return notification.to().getBytes(UTF_8);
+    }
+  }
+
+  private record ValueSchema() implements SerializationSchema<Notification> {
+    @Override
+    public byte[] serialize(Notification notification) {
+      return notification.json().getBytes(UTF_8);
+    }
+  }
+
   static AutoCloseable start(Settings settings) throws Exception {
     var source = KafkaSource.<Event>builder()
         .setBootstrapServers(settings.get("brokers"))
@@ -49,8 +65,8 @@ final class FlinkKafka {
         .setTransactionNamingStrategy(TransactionNamingStrategy.POOLING)
         .setRecordSerializer(KafkaRecordSerializationSchema.<Notification>builder()
             .setTopic(settings.get("output"))
-            .<Notification>setKeySerializationSchema(notification -> notification.to().getBytes(UTF_8))
-            .<Notification>setValueSerializationSchema(notification -> notification.json().getBytes(UTF_8))
+            .setKeySerializationSchema(new KeySchema())
+            .setValueSerializationSchema(new ValueSchema())
             .build());
     var environment = Flink.environment(settings);
     FlinkJob.over(environment.fromSource(source.build(), FlinkJob.watermarks(), "events")).sinkTo(sink.build());

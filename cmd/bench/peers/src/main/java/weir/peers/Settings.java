@@ -25,7 +25,7 @@ record Settings(Map<String, String> values) {
   Map<String, String> under(String prefix) {
     Map<String, String> found = new HashMap<>();
     values.forEach((key, value) -> {
-      if (key.startsWith(prefix)) {
+      if (key.startsWith(prefix) && !value.isEmpty()) {
         found.put(key.substring(prefix.length()), value);
       }
     });
