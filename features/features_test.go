@@ -45,6 +45,11 @@ var triggers = map[string]string{
 // returns the report.
 func runSteps(t *testing.T, steps string, own ...features.Step) (string, error) {
 	t.Helper()
+	return runWith(t, features.Options{Steps: own}, steps)
+}
+
+func runWith(t *testing.T, o features.Options, steps string) (string, error) {
+	t.Helper()
 	dir := t.TempDir()
 	files := map[string]string{"weir.yaml": platform, "a.feature": "Feature: a\nScenario: one\n" + strings.TrimSpace(steps) + "\n"}
 	for id, text := range triggers {
@@ -57,7 +62,8 @@ func runSteps(t *testing.T, steps string, own ...features.Step) (string, error) 
 		}
 	}
 	var out bytes.Buffer
-	err := features.Run(t.Context(), features.Options{Paths: []string{dir}, Formats: []string{"progress"}, Output: &out, Steps: own})
+	o.Paths, o.Formats, o.Output = []string{dir}, []string{"progress"}, &out
+	err := features.Run(t.Context(), o)
 	return strings.ReplaceAll(out.String(), dir+string(filepath.Separator), ""), err
 }
 

@@ -58,12 +58,7 @@ func (r *reader) readContainer(in *bufio.Reader) error {
 			if err != nil {
 				return r.problem(number, err.Error())
 			}
-			row := r.newRow(number)
-			for slot := range row.Given {
-				row.Given[slot] = true
-			}
-			// A copy, so that a row that is kept does not keep its block.
-			if !r.emit(row, decoder.Decode(bytes.Clone(block[:length]), row.Values)) {
+			if !r.emitAvro(number, block[:length], writer, decoder) {
 				return nil
 			}
 			block, number = block[length:], number+1
@@ -76,6 +71,18 @@ func (r *reader) readContainer(in *bufio.Reader) error {
 		}
 	}
 	return nil
+}
+
+func (r *reader) emitAvro(number int, body []byte, writer *schema.Schema, decoder schema.Decoder) bool {
+	if r.withBodies {
+		return r.yield(Row{Place: r.place(number), Body: body, Writer: writer}, nil)
+	}
+	row := r.newRow(number)
+	for slot := range row.Given {
+		row.Given[slot] = true
+	}
+	// A copy, so that a row that is kept does not keep its block.
+	return r.emit(row, decoder.Decode(bytes.Clone(body), row.Values))
 }
 
 // codecNamed returns nil for blocks that are not compressed.

@@ -36,6 +36,9 @@ type Row struct {
 	Extra map[string]string
 	// Unknown names the columns or members that were ignored.
 	Unknown []string
+	// Body and Writer are set only WithBodies.
+	Body   []byte
+	Writer *schema.Schema
 }
 
 // An Option changes how rows are read.
@@ -47,12 +50,17 @@ func WithTimes(parse func(text string) (int64, error)) Option {
 	return func(r *reader) { r.parseTime = parse }
 }
 
+// WithBodies leaves the decoding of JSON and Avro to the caller. Such a row has
+// only its Place and its Body, and in an Avro container that body's Writer.
+func WithBodies() Option { return func(r *reader) { r.withBodies = true } }
+
 type reader struct {
-	schema    *schema.Schema
-	zone      *time.Location
-	start     diag.Place
-	parseTime func(string) (int64, error)
-	yield     func(Row, error) bool
+	withBodies bool
+	schema     *schema.Schema
+	zone       *time.Location
+	start      diag.Place
+	parseTime  func(string) (int64, error)
+	yield      func(Row, error) bool
 }
 
 func rows(start diag.Place, s *schema.Schema, zone *time.Location, options []Option, read func(*reader) error) iter.Seq2[Row, error] {

@@ -32,7 +32,10 @@ type column struct {
 }
 
 func (c column) extra() (string, bool) {
-	return strings.ToLower(c.name), strings.HasPrefix(c.name, "@")
+	if !strings.HasPrefix(c.name, "@") {
+		return "", false
+	}
+	return strings.ToLower(c.name), true
 }
 
 func newCSVReader(text io.Reader, delimiter rune) *csv.Reader {

@@ -48,8 +48,12 @@ func (r *reader) readJSON(text io.Reader) error {
 			_, err = tokens.ReadToken()
 		} else if object, readErr := tokens.ReadValue(); readErr != nil {
 			err = readErr
+		} else if line := lines.lineAt(tokens.InputOffset() - int64(len(object))); r.withBodies {
+			if !r.yield(Row{Place: r.place(line), Body: object.Clone()}, nil) {
+				return nil
+			}
 		} else {
-			row := r.newRow(lines.lineAt(tokens.InputOffset() - int64(len(object))))
+			row := r.newRow(line)
 			members.Reset(bytes.NewBuffer(object))
 			if err := r.fillFromJSON(&row, &members); !r.emit(row, err) {
 				return nil

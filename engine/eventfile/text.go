@@ -2,6 +2,7 @@ package eventfile
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 
 	"github.com/weirlab/weir/engine/diag"
@@ -22,6 +23,11 @@ type tidyReader struct {
 // Read also ends a line at a lone "\r", as old Mac spreadsheets do.
 func (t *tidyReader) Read(p []byte) (n int, err error) {
 	for n < len(p) {
+		if t.spaces == 0 && !t.afterCR {
+			if n += t.copyTidy(p[n:]); n == len(p) {
+				break
+			}
+		}
 		char, err := t.in.ReadByte()
 		switch {
 		case err != nil:
@@ -41,6 +47,15 @@ func (t *tidyReader) Read(p []byte) (n int, err error) {
 		t.afterCR = char == '\r'
 	}
 	return n, nil
+}
+
+// copyTidy copies buffered bytes, up to the first that may need a change.
+func (t *tidyReader) copyTidy(p []byte) int {
+	text, _ := t.in.Peek(min(len(p), t.in.Buffered()))
+	text, _, _ = bytes.Cut(text, []byte("\r"))
+	text, _, _ = bytes.Cut(text, []byte(" \n"))
+	n, _ := t.in.Discard(copy(p, bytes.TrimRight(text, " ")))
+	return n
 }
 
 // A rowLimit fails once too much is read for one row, which may span lines.

@@ -21,7 +21,11 @@ type File struct {
 // LoadDir compiles triggers/*.yaml and *.yml, in the order of their names. A
 // project need not have the folder. The error is a diag.Problems.
 func LoadDir(p *project.Project) ([]File, error) {
-	dir := filepath.Join(p.Dir, "triggers")
+	return LoadFolder(p, filepath.Join(p.Dir, "triggers"))
+}
+
+// LoadFolder is LoadDir for any folder.
+func LoadFolder(p *project.Project, dir string) ([]File, error) {
 	var problems diag.Problems
 	entries, err := os.ReadDir(dir)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -34,7 +38,7 @@ func LoadDir(p *project.Project) ([]File, error) {
 		if extension := filepath.Ext(entry.Name()); extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		file, err := load(p, filepath.Join(dir, entry.Name()))
+		file, err := Load(p, filepath.Join(dir, entry.Name()))
 		if problems.Include(diag.Place{File: file.Path}, err); err != nil {
 			continue
 		}
@@ -50,7 +54,8 @@ func LoadDir(p *project.Project) ([]File, error) {
 	return files, nil
 }
 
-func load(p *project.Project, path string) (file File, err error) {
+// Load compiles one file.
+func Load(p *project.Project, path string) (file File, err error) {
 	file.Path = path
 	if file.Text, err = diag.ReadText(path); err == nil {
 		file.Program, err = Compile(p, file.Text, diag.Place{File: path})

@@ -29,6 +29,7 @@ type DB struct {
 func Open(dir string, cacheBytes int64) (*DB, error) {
 	// Changes arrive sorted and in bulk, as files, so the memtable stays empty.
 	options := &pebble.Options{CacheSize: cacheBytes, MemTableSize: 256 << 10, FormatMajorVersion: pebble.FormatColumnarBlocks}
+	options.Logger = quietLogger{pebble.DefaultLogger}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	options.EnsureDefaults()
@@ -38,6 +39,11 @@ func Open(dir string, cacheBytes int64) (*DB, error) {
 	}
 	return &DB{db: db, options: options, dir: dir}, nil
 }
+
+// A quietLogger keeps Pebble's routine messages out of a command's output.
+type quietLogger struct{ pebble.Logger }
+
+func (quietLogger) Infof(string, ...any) {}
 
 // Close closes the folder.
 func (d *DB) Close() error { return d.db.Close() }
