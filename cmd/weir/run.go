@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,8 +13,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/weirlab/weir/cmd/weir/internal/console"
+	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/daemon"
 	"github.com/weirlab/weir/engine/kafka"
+	"github.com/weirlab/weir/engine/project"
 )
 
 const defaultRunAddress = "127.0.0.1:8470"
@@ -40,7 +41,7 @@ func runCommand() *cobra.Command {
 	var (
 		platform     platformFlags
 		worker       kafka.Config
-		listen       string
+		web          webFlags
 		memory, disk = byteSize(1 << 30), byteSize(kafka.DefaultDiskBudget)
 	)
 	cmd := &cobra.Command{
@@ -67,32 +68,13 @@ Triggers come from "weir trigger submit", and not from the project's folder.`,
 			defer folder.Close()
 			worker.DataDir, worker.Worker = folder.Dir, cmp.Or(worker.Worker, folder.Worker)
 			worker.MemoryBudget, worker.DiskBudget = limitMemory(int64(memory)), int64(disk)
-			d, err := daemon.New(daemon.Config{Project: p, Worker: worker, Logs: cmd.ErrOrStderr()})
-			if err != nil {
-				return err
-			}
-			// Libraries write to the standard log, which must not break the JSON lines.
-			slog.SetDefault(d.Monitor.Log.Logger)
-			listener, err := net.Listen("tcp", cmp.Or(listen, defaultRunAddress))
-			if err != nil && listen == "" {
-				listener, err = net.Listen("tcp", "127.0.0.1:0")
-			}
-			if err != nil {
-				return fmt.Errorf("--listen: %w", err)
-			}
-			mux := http.NewServeMux()
-			d.Mount(mux)
-			server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-			defer server.Close()
-			go func() { _ = server.Serve(listener) }()
-			d.Monitor.Log.Info("worker started", "address", "http://"+listener.Addr().String(), "data", folder.Dir)
-			return d.Run(cmd.Context())
+			return runWorker(cmd, p, worker, &web)
 		},
 	}
 	flags := cmd.Flags()
 	platform.addFlags(flags)
 	flags.StringVar(&platform.registry, "registry", "", "the schema registry's `URL`, instead of the one in weir.yaml")
-	flags.StringVar(&listen, "listen", "", "the `host:port` of /healthz, /readyz and /metrics (default "+defaultRunAddress+", or a free port)")
+	web.addTo(cmd, defaultRunAddress)
 	flags.StringVar(&worker.DataDir, "data", "", "the `folder` for state on disk (default: one under .weir in the project)")
 	flags.StringVar(&worker.Worker, "worker", "", "a `name` that is unique and survives restarts (default: kept in the data folder)")
 	flags.Var(&memory, "memory", "how much memory to use; more state goes to disk")
@@ -100,6 +82,37 @@ Triggers come from "weir trigger submit", and not from the project's folder.`,
 	flags.DurationVar(&worker.Interval, "checkpoint", kafka.DefaultInterval, "the time between checkpoints")
 	flags.DurationVar(&worker.Timeout, "timeout", kafka.DefaultTimeout, "how long a silent worker keeps its shards")
 	return cmd
+}
+
+func runWorker(cmd *cobra.Command, p *project.Project, worker kafka.Config, web *webFlags) error {
+	site, err := web.open()
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	var pages *console.Console
+	worker.Committed = func(checkpoint engine.Checkpoint, status engine.Status) { pages.Committed(checkpoint, status) }
+	d, err := daemon.New(daemon.Config{Project: p, Worker: worker, Logs: cmd.ErrOrStderr()})
+	if err != nil {
+		return err
+	}
+	// Libraries write to the standard log, which must not break the JSON lines.
+	slog.SetDefault(d.Monitor.Log.Logger)
+	stopMetrics, err := web.serveMetrics(p, d.Monitor.Handler())
+	if err != nil {
+		return err
+	}
+	defer stopMetrics()
+	if pages, err = console.ForWorker(p, worker.Worker, d); err != nil {
+		return err
+	}
+	defer pages.Close()
+	mux := http.NewServeMux()
+	d.Mount(mux)
+	pages.Mount(mux)
+	site.Serve(mux)
+	d.Monitor.Log.Info("worker started", "address", site.URL(), "data", worker.DataDir)
+	return d.Run(cmd.Context())
 }
 
 func openFolder(dir, projectDir string) (*daemon.Folder, error) {

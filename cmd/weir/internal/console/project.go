@@ -1,0 +1,108 @@
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+
+	"github.com/weirlab/weir/dashboards"
+	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/schema"
+	"github.com/weirlab/weir/engine/value"
+)
+
+type projectView struct {
+	Name       string            `json:"name"`
+	Timezone   string            `json:"timezone"`
+	Worker     string            `json:"worker,omitempty"`
+	IsPreprod  bool              `json:"preproduction"`
+	Inputs     []input           `json:"inputs"`
+	Channels   []string          `json:"channels"`
+	Dashboards []dashboards.Page `json:"dashboards"`
+}
+
+// An input is a source, a table or a service.
+type input struct {
+	Name     string  `json:"name"`
+	Kind     string  `json:"kind"`
+	Key      string  `json:"key,omitempty"`
+	Time     string  `json:"time,omitempty"`
+	Lateness int64   `json:"lateness"`
+	Fields   []field `json:"fields"`
+}
+
+type field struct {
+	// Name has dots if the field is in a record.
+	Name       string   `json:"name"`
+	Type       string   `json:"type"`
+	IsRequired bool     `json:"required"`
+	Symbols    []string `json:"symbols,omitempty"`
+}
+
+func (c *Console) describeProject(*http.Request) (projectView, error) {
+	p := c.project
+	view := projectView{
+		Name: p.Name, Timezone: p.Zone.String(), Worker: c.worker, IsPreprod: c.preprod != nil,
+		Inputs: []input{}, Channels: []string{}, Dashboards: dashboards.Pages(),
+	}
+	for _, in := range p.Inputs {
+		row := in.Schema.Type
+		view.Inputs = append(view.Inputs, input{in.Name, kindOf(in), nameAt(row, in.Key), nameAt(row, in.Time), in.Lateness, fieldsOf(row, "", true)})
+	}
+	for _, service := range p.Services {
+		view.Inputs = append(view.Inputs, input{Name: service.Name, Kind: "service", Fields: fieldsOf(service.Schema.Type, "", true)})
+	}
+	for _, channel := range p.Channels {
+		view.Channels = append(view.Channels, channel.Name)
+	}
+	return view, nil
+}
+
+func kindOf(in *project.Input) string {
+	if in.IsTable {
+		return "table"
+	}
+	return "source"
+}
+
+func nameAt(row *value.Type, path schema.Path) string {
+	var names []string
+	for _, index := range path {
+		names, row = append(names, row.Fields[index].Name), row.Fields[index].Type
+	}
+	return strings.Join(names, ".")
+}
+
+func fieldsOf(record *value.Type, prefix string, isRequired bool) []field {
+	fields := []field{}
+	for _, f := range record.Fields {
+		own := field{prefix + f.Name, f.Type.String(), isRequired && schema.IsRequired(f), f.Type.Symbols}
+		fields = append(append(fields, own), fieldsOf(f.Type, own.Name+".", own.IsRequired)...)
+	}
+	return fields
+}
+
+type statusView struct {
+	// Workers counts the members of the platform's group.
+	Workers int `json:"workers"`
+	Firing  int `json:"firing"`
+}
+
+func (c *Console) status(r *http.Request) (status statusView, err error) {
+	if status.Workers, err = c.countWorkers(r); err != nil {
+		return status, err
+	}
+	for _, alert := range c.metrics.alertStates(status.Workers) {
+		if alert.State == firing {
+			status.Firing++
+		}
+	}
+	return status, nil
+}
+
+func (c *Console) countWorkers(r *http.Request) (int, error) {
+	group := c.control.Topics.Group()
+	described, err := kadm.NewClient(c.control.Client).DescribeGroups(r.Context(), group)
+	return len(described[group].Members), err
+}

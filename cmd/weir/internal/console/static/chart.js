@@ -1,0 +1,96 @@
+/** @import { Line, Panel } from './types.js' */
+import { fill, h } from './dom.js';
+import { measure, timeOfDay } from './format.js';
+import uPlot from './vendor/uplot/uPlot.esm.js';
+
+const palette = ['#0b7f8c', '#d9730d', '#6b54c6', '#3f8f3a', '#c2417f', '#2f6fd0', '#8a6d1d', '#5f6b7a', '#b5402f', '#1d4b52'];
+const height = 180;
+const maxLines = 40;
+const reference = / (usual|allowed)$/;
+
+/** @type {uPlot.Axis} */
+const axis = { stroke: '#596674', font: '11px Inter, system-ui, sans-serif', grid: { stroke: '#edf0f3', width: 1 }, ticks: { show: false } };
+
+/** @param {Line} line @returns {number} */
+const peak = (line) => Math.max(0, ...line.values.map(Number));
+
+/** A graph of a panel's lines over time, with their values in its legend. */
+export class Graph {
+  #canvas = h('div', { class: 'plot', 'aria-hidden': 'true' });
+  #legend = h('ul', { class: 'legend', tabindex: 0, 'aria-label': 'Values' });
+  /** @type {uPlot | undefined} */
+  #plot;
+  /** @type {Line[]} */
+  #lines = [];
+  element = h('div', {}, this.#canvas, this.#legend);
+
+  /** @param {AbortSignal} signal */
+  constructor(signal) {
+    const sizes = new ResizeObserver(() => this.#plot?.setSize({ width: this.#canvas.clientWidth, height }));
+    sizes.observe(this.#canvas);
+    signal.addEventListener('abort', () => {
+      sizes.disconnect();
+      this.#plot?.destroy();
+    });
+  }
+
+  /** @param {number[]} times @param {Panel} panel */
+  show(times, panel) {
+    const tallest = panel.lines.toSorted((a, b) => peak(b) - peak(a)).slice(0, maxLines);
+    const lines = panel.lines.filter((line) => tallest.includes(line));
+    const areSame = String(lines.map((line) => line.name)) === String(this.#lines.map((line) => line.name));
+    this.#lines = lines;
+    /** @type {uPlot.AlignedData} */
+    const data = [times.map((time) => time / 1000), ...lines.map((line) => line.values)];
+    if (this.#plot && areSame) {
+      this.#plot.setData(data);
+    } else {
+      this.#plot?.destroy();
+      fill(this.#canvas, lines.length === 0 && h('p', {}, 'Nothing in this period'));
+      this.#plot = lines.length ? new uPlot(this.#options(panel), data, this.#canvas) : undefined;
+    }
+    this.#canvas.dataset.omitted = panel.lines.length > maxLines ? `The ${maxLines} highest of ${panel.lines.length} lines` : '';
+    this.#showLegend(panel);
+  }
+
+  /** A usual or allowed value has the colour of what it is compared with. @param {Line} line @returns {string} */
+  #colorOf(line) {
+    const subject = line.name.replace(reference, '');
+    const measured = this.#lines.filter((each) => !reference.test(each.name));
+    const at = measured.findIndex((each) => `${each.name} `.startsWith(`${subject} `));
+    return at < 0 ? '#8793a0' : palette[at % palette.length];
+  }
+
+  /** @param {Panel} panel */
+  #showLegend(panel) {
+    const at = this.#plot?.cursor.idx ?? -1;
+    fill(this.#legend, this.#lines.map((line) => {
+      const swatch = h('i', { class: reference.test(line.name) && 'dashed' });
+      swatch.style.borderColor = this.#colorOf(line);
+      return h('li', {}, swatch, line.name, h('b', {}, measure(line.values.at(at) ?? null, panel.unit)));
+    }));
+    this.#legend.hidden = this.#lines.length === 0;
+  }
+
+  /** @param {Panel} panel @returns {uPlot.Options} */
+  #options(panel) {
+    return {
+      width: this.#canvas.clientWidth, height, padding: [10, 24, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false }, points: { size: 6 } },
+      hooks: { setCursor: [() => this.#showLegend(panel)] },
+      scales: {
+        x: { range: (_, first, last) => [Math.min(first, last - 60), last] },
+        y: { range: (_, __, most) => [0, most > 0 ? most * 1.1 : 1] },
+      },
+      axes: [
+        { ...axis, size: 28, space: 90, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => timeOfDay(tick * 1000)) },
+        { ...axis, size: 62, space: 36, values: (_, ticks) => ticks.map((tick) => measure(tick, panel.unit)) },
+      ],
+      series: [{}, ...this.#lines.map((line) => ({
+        stroke: this.#colorOf(line), width: reference.test(line.name) ? 1 : 1.75,
+        dash: reference.test(line.name) ? [4, 4] : undefined, points: { show: false },
+      }))],
+    };
+  }
+}

@@ -1,0 +1,79 @@
+/** @import { Child } from '../dom.js' */
+/** @import { Field, Input, Visit } from '../types.js' */
+import * as api from '../api.js';
+import { fill, h } from '../dom.js';
+import { duration, moment } from '../format.js';
+import { dossierView, loadDossier, waitNote } from '../story.js';
+import { address, attempt, card, empty, form, heading, labelled, live, notice, select } from '../widgets.js';
+
+/** What was last typed, by input and field, so that the next event can differ a little. @type {Map<string, Map<string, string>>} */
+const typed = new Map();
+
+/** @param {Visit} visit @returns {Child} */
+export function pushPage({ project, name, signal }) {
+  const inputs = project.inputs.filter((each) => each.kind !== 'service');
+  const input = inputs.find((each) => each.name === name) ?? inputs.find((each) => each.kind === 'source') ?? inputs[0];
+  const values = typed.get(input.name) ?? new Map();
+  typed.set(input.name, values);
+  const outcome = h('div');
+  const result = h('div');
+  let followed = new AbortController();
+
+  const push = () => attempt(outcome, async () => {
+    const [{ partition, offset }] = await api.push(input.name, recordJSON(input.fields, values, '') ?? '{}');
+    followed.abort();
+    followed = new AbortController();
+    const key = values.get(input.key ?? '') ?? '';
+    const noSteps = empty('No trigger has seen an event of this key yet', waitNote(project));
+    fill(result, key && live(AbortSignal.any([signal, followed.signal]), () => loadDossier(key), (dossier) => dossierView(dossier, noSteps)).element);
+    return notice('good', `Pushed at ${moment(Date.now())} to partition ${partition}, offset ${offset}.`);
+  });
+  const target = select(inputs.map((each) => [each.name, `${each.name} (${each.kind})`]), input.name, (chosen) => {
+    location.hash = address('push', chosen);
+  });
+  return [
+    heading('Push an event', 'Send one event or table row, and follow it through the triggers.'),
+    card('Event', form(push, 'stack',
+      h('div', { class: 'fields' },
+        labelled('To', target, input.lateness > 0 && h('small', {}, `Its lateness is ${duration(input.lateness / 1000)}.`)),
+        input.fields.filter((field) => field.type !== 'record').map((field) => fieldView(input, field, values))),
+      h('div', { class: 'actions' }, h('button', { class: 'primary' }, 'Push'), outcome))),
+    result,
+  ];
+}
+
+/** @param {Input} input @param {Field} field @param {Map<string, string>} values @returns {HTMLElement} */
+function fieldView(input, { name, type, required, symbols }, values) {
+  const options = symbols ?? (type === 'bool' ? ['true', 'false'] : null);
+  const isTime = name === input.time;
+  /** @type {HTMLInputElement | HTMLSelectElement} */
+  const control = options
+    ? select([['', required ? 'Choose…' : ''], ...options], values.get(name) ?? '', (value) => values.set(name, value))
+    : h('input', { value: values.get(name), placeholder: isTime && 'now, or as in -5m', oninput: () => values.set(name, control.value) });
+  control.name = name;
+  control.required = required && !isTime;
+  const notes = [type.includes(' of ') ? `${type}, as JSON` : type, name === input.key && 'the key', !control.required && 'optional'];
+  return labelled(name, control, h('small', {}, notes.filter(Boolean).join(', ')));
+}
+
+/**
+ * Writes JSON by hand, since a number that passes through JavaScript is rounded.
+ * @param {Field[]} fields @param {Map<string, string>} values @param {string} prefix the record's name and a dot
+ * @returns {string | null} null if none of the record's fields has a value
+ */
+function recordJSON(fields, values, prefix) {
+  const members = fields.flatMap(({ name, type }) => {
+    const own = name.slice(prefix.length);
+    if (!name.startsWith(prefix) || own.includes('.')) return [];
+    const json = type === 'record' ? recordJSON(fields, values, `${name}.`) : valueJSON(type, values.get(name) ?? '');
+    return json === null ? [] : [`${JSON.stringify(own)}:${json}`];
+  });
+  return members.length ? `{${members}}` : null;
+}
+
+/** @param {string} type @param {string} text @returns {string | null} */
+function valueJSON(type, text) {
+  if (text === '') return null;
+  const isLiteral = type.includes(' of ') || (type !== 'string' && /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text.trim()));
+  return isLiteral ? text : JSON.stringify(text);
+}
