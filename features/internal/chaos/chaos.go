@@ -80,7 +80,7 @@ func (s *Subject) Explore(ctx context.Context, name string, seed uint64, runs in
 			drawn := len(failure.Schedule)
 			failure = shrink(failure, func(fewer Schedule) *Failure { return s.try(ctx, fewer.source()) })
 			failure.Run, failure.Drawn = run, drawn
-			return failure
+			return s.explained(ctx, failure)
 		}
 	}
 	return ctx.Err()
@@ -89,9 +89,18 @@ func (s *Subject) Explore(ctx context.Context, name string, seed uint64, runs in
 // Repeat makes the one run that a schedule describes.
 func (s *Subject) Repeat(ctx context.Context, schedule Schedule) error {
 	if failure := s.try(ctx, schedule.source()); failure != nil {
-		return failure
+		return s.explained(ctx, failure)
 	}
 	return ctx.Err()
+}
+
+// explained repeats a failure with traces, from which a failed check explains itself.
+func (s *Subject) explained(ctx context.Context, failure *Failure) *Failure {
+	withTraces := append(slices.Clip(failure.Schedule), Fault{kind: kindOf(tracing), chance: 1, value: 1})
+	if traced := s.try(ctx, withTraces.source()); traced != nil {
+		failure.differences = traced.differences
+	}
+	return failure
 }
 
 // try returns nil if the run agrees with the plain one, or is interrupted.

@@ -19,6 +19,7 @@ const (
 	shards      sim.Choice = "another number of shards"
 	workers     sim.Choice = "another number of workers"
 	memory      sim.Choice = "a memory budget, in bytes"
+	trickle     sim.Choice = "every fetch a small one"
 	tracing     sim.Choice = "every key traced"
 	flakyHook   sim.Choice = "a webhook that loses the request or the answer"
 )
@@ -39,6 +40,7 @@ var kinds = []kind{
 	{name: "shards", choice: shards, values: []int{1, 2, 3, 5, 7}},
 	{name: "workers", choice: workers, values: []int{1, 3, 4, 5}},
 	{name: "memory", choice: memory, values: []int{1, 4096, 65536}},
+	{name: "trickle", choice: trickle, values: []int{1}},
 	{name: "traces", choice: tracing, values: []int{1}},
 	{name: "reorder", choice: sim.Interleaving, most: 64},
 	{name: "short-fetch", choice: sim.ShortFetch, most: 64},

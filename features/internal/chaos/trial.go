@@ -21,8 +21,9 @@ var errEndless = errors.New("the engine never comes to rest")
 type trial struct {
 	source source
 	// chances counts the choices that it has faced, by kind.
-	chances []int
-	taken   Schedule
+	chances  []int
+	taken    Schedule
+	trickles bool
 	// patience is how many more choices it may face before it counts as endless.
 	patience int
 	giveUp   context.CancelCauseFunc
@@ -41,6 +42,10 @@ func (t *trial) choose(choice sim.Choice, n int) int {
 	if value != 0 {
 		t.taken = append(t.taken, Fault{kind, t.chances[kind], value})
 	}
+	// A share, not a number, so that a large backlog takes few turns too.
+	if unread := n - 1; choice == sim.ShortFetch && t.trickles {
+		return max(value, unread-max(unread/8, 1))
+	}
 	return value
 }
 
@@ -51,6 +56,7 @@ func (t *trial) run(ctx context.Context, play Play, leeway world.Leeway) {
 	defer t.giveUp(nil)
 	t.chances = make([]int, len(kinds))
 	options := sim.Options{Shards: t.setting(shards), Workers: t.setting(workers), MemoryBudget: t.setting(memory), Schedule: t.choose}
+	t.trickles = t.setting(trickle) > 0
 	traces := t.setting(tracing) > 0
 	options.Traces = func(key string) bool { return traces && !generators.IsStranger(key) }
 	variation := world.Variation{Mishap: func() world.Mishap { return world.Mishap(t.choose(flakyHook, int(world.Mishaps))) }}
