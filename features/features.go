@@ -14,6 +14,7 @@ import (
 	"github.com/weirlab/weir/fakes/sim"
 	"github.com/weirlab/weir/features/internal/script"
 	"github.com/weirlab/weir/features/internal/steps"
+	"github.com/weirlab/weir/features/internal/world"
 	"github.com/weirlab/weir/generators"
 )
 
@@ -84,3 +85,7 @@ func StepReference(word string) string { return steps.Reference(word) }
 
 // StepPage returns the reference of all steps, in Markdown.
 func StepPage() string { return steps.Markdown() }
+
+// CheckProject reports what is wrong in the sections of weir.yaml that project.Load
+// leaves unread: policies, alerts, metrics, logs, audit, traffic and canned answers.
+func CheckProject(p *project.Project) error { return world.CheckProject(p) }

@@ -9,14 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weirlab/weir/alerts"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/project"
-	"github.com/weirlab/weir/engine/telemetry/monitor"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/value"
-	"github.com/weirlab/weir/fakes/service"
-	"github.com/weirlab/weir/generators/traffic"
+	"github.com/weirlab/weir/features"
 )
 
 func checkCommand() *cobra.Command {
@@ -71,17 +68,7 @@ func loadPlatform(dir string) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	var problems diag.Problems
-	problems.Include(diag.Place{}, trigger.Check(p))
-	_, err = alerts.For(p)
-	problems.Include(diag.Place{}, err)
-	_, err = monitor.ReadSettings(p)
-	problems.Include(diag.Place{}, err)
-	_, err = traffic.Read(p)
-	problems.Include(diag.Place{}, err)
-	_, err = service.Canned(p)
-	problems.Include(diag.Place{}, err)
-	return p, problems.Err()
+	return p, features.CheckProject(p)
 }
 
 func printWaits(out io.Writer, p *project.Project, files []trigger.File) error {

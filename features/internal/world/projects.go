@@ -11,7 +11,9 @@ import (
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/telemetry/monitor"
 	"github.com/weirlab/weir/engine/trigger"
+	"github.com/weirlab/weir/fakes/service"
 	"github.com/weirlab/weir/features/internal/script"
+	"github.com/weirlab/weir/generators/traffic"
 )
 
 // Projects reads each project and trigger once for all the scenarios of a run.
@@ -70,13 +72,22 @@ func checked(p *project.Project, err error) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p, CheckProject(p)
+}
+
+// CheckProject checks the sections of weir.yaml that loading leaves to other packages.
+func CheckProject(p *project.Project) error {
 	var problems diag.Problems
 	problems.Include(diag.Place{}, trigger.Check(p))
-	_, err = alerts.For(p)
+	_, err := alerts.For(p)
 	problems.Include(diag.Place{}, err)
 	_, err = monitor.ReadSettings(p)
 	problems.Include(diag.Place{}, err)
-	return p, problems.Err()
+	_, err = traffic.Read(p)
+	problems.Include(diag.Place{}, err)
+	_, err = service.Canned(p)
+	problems.Include(diag.Place{}, err)
+	return problems.Err()
 }
 
 // triggers compiles the files in triggers/ for p, which a scenario in dir uses.
