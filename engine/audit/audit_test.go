@@ -283,7 +283,7 @@ func TestAForeignRecordIsAnError(t *testing.T) {
 func TestEntity(t *testing.T) {
 	for setting, want := range map[string]string{
 		"{by: campaign}": "[1] <nil>",
-		"{by: campain}":  `did you mean "campaign"?`,
+		"{by: campaigm}": `did you mean "campaign"?`,
 		"{by: price}":    "a string or an int",
 		"{}":             `"by" is missing`,
 	} {
