@@ -99,6 +99,18 @@ func Evaluate(name string, store *telemetry.Store, set *alerts.Set, r Range) (ch
 	return charts
 }
 
+// fillZeros says that a counter with no sample did not grow, where a worker was up.
+func fillZeros(lines []Line, store *telemetry.Store, times []int64) {
+	for i, t := range times {
+		isUp := len(store.Total(telemetry.Up.By(), t, smoothing)) > 0
+		for _, l := range lines {
+			if isUp && l.Values[i] == nil {
+				l.Values[i] = new(0.0)
+			}
+		}
+	}
+}
+
 func (l line) evaluate(v view, store *telemetry.Store, r Range) (lines []Line) {
 	times, window := r.Times, int64(smoothing)
 	if v != graph {
@@ -119,6 +131,9 @@ func (l line) evaluate(v view, store *telemetry.Store, r Range) (lines []Line) {
 			}
 			lines[index[name]].Values[i] = new(row.Value)
 		}
+	}
+	if l.query.Metric.Kind == telemetry.Counter {
+		fillZeros(lines, store, times)
 	}
 	slices.SortFunc(lines, func(a, b Line) int { return strings.Compare(a.Name, b.Name) })
 	return lines

@@ -69,7 +69,9 @@ func (m *metrics) sample(start, elapsed int64, recorder *telemetry.Recorder) {
 		increments := m.feed.Next(start + elapsed)
 		increments.Time = m.latest
 		// Most of a thousand triggers do nothing in most intervals.
-		increments.Points = slices.DeleteFunc(increments.Points, func(p telemetry.Point) bool { return p.Value == 0 && isOfTrigger(p) })
+		increments.Points = slices.DeleteFunc(increments.Points, func(p telemetry.Point) bool {
+			return p.Value == 0 && p.Metric.Kind == telemetry.Counter && isOfTrigger(p)
+		})
 		m.store.Add(increments)
 		m.evaluator.Add(increments)
 	}

@@ -6,6 +6,7 @@ import uPlot from './vendor/uplot/uPlot.esm.js';
 const palette = ['#0b7f8c', '#d9730d', '#6b54c6', '#3f8f3a', '#c2417f', '#2f6fd0', '#8a6d1d', '#5f6b7a', '#b5402f', '#1d4b52'];
 const height = 180;
 const maxLines = 40;
+const roundSeconds = [0.001, 0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 21600, 86400, 864000, 8640000, 864000000];
 const reference = / (usual|allowed)$/;
 
 /** @type {uPlot.Axis} */
@@ -17,15 +18,17 @@ const peak = (line) => Math.max(0, ...line.values.map(Number));
 /** A graph of a panel's lines over time, with their values in its legend. */
 export class Graph {
   #canvas = h('div', { class: 'plot', 'aria-hidden': 'true' });
-  #legend = h('ul', { class: 'legend', tabindex: 0, 'aria-label': 'Values' });
+  #legend = h('div', { class: 'legend' });
   /** @type {uPlot | undefined} */
   #plot;
   /** @type {Line[]} */
   #lines = [];
+  #hidden;
   element = h('div', {}, this.#canvas, this.#legend);
 
-  /** @param {AbortSignal} signal */
-  constructor(signal) {
+  /** @param {AbortSignal} signal @param {string[]} hidden the lines that start switched off */
+  constructor(signal, hidden) {
+    this.#hidden = new Set(hidden);
     const sizes = new ResizeObserver(() => this.#plot?.setSize({ width: this.#canvas.clientWidth, height }));
     sizes.observe(this.#canvas);
     signal.addEventListener('abort', () => {
@@ -47,10 +50,11 @@ export class Graph {
     } else {
       this.#plot?.destroy();
       fill(this.#canvas, lines.length === 0 && h('p', {}, 'Nothing in this period'));
+      this.#drawLegend();
       this.#plot = lines.length ? new uPlot(this.#options(panel), data, this.#canvas) : undefined;
     }
     this.#canvas.dataset.omitted = panel.lines.length > maxLines ? `The ${maxLines} highest of ${panel.lines.length} lines` : '';
-    this.#showLegend(panel);
+    this.#showValues(panel.unit);
   }
 
   /** A usual or allowed value has the colour of what it is compared with. @param {Line} line @returns {string} */
@@ -61,15 +65,26 @@ export class Graph {
     return at < 0 ? '#8793a0' : palette[at % palette.length];
   }
 
-  /** @param {Panel} panel */
-  #showLegend(panel) {
-    const at = this.#plot?.cursor.idx ?? -1;
-    fill(this.#legend, this.#lines.map((line) => {
+  /** Each entry of the legend switches its line off and on. */
+  #drawLegend() {
+    fill(this.#legend, this.#lines.map((line, i) => {
       const swatch = h('i', { class: reference.test(line.name) && 'dashed' });
       swatch.style.borderColor = this.#colorOf(line);
-      return h('li', {}, swatch, line.name, h('b', {}, measure(line.values.at(at) ?? null, panel.unit)));
+      const entry = h('button', { type: 'button', 'aria-pressed': String(!this.#hidden.has(line.name)) }, swatch, line.name, h('b'));
+      entry.onclick = () => {
+        const show = this.#hidden.delete(line.name);
+        if (!show) this.#hidden.add(line.name);
+        entry.ariaPressed = String(show);
+        this.#plot?.setSeries(i + 1, { show });
+      };
+      return entry;
     }));
-    this.#legend.hidden = this.#lines.length === 0;
+  }
+
+  /** Gives the values under the pointer, or the latest. @param {string} unit */
+  #showValues(unit) {
+    const at = this.#plot?.cursor.idx ?? -1;
+    this.#legend.querySelectorAll('b').forEach((value, i) => fill(value, measure(this.#lines[i].values.at(at) ?? null, unit)));
   }
 
   /** @param {Panel} panel @returns {uPlot.Options} */
@@ -78,17 +93,17 @@ export class Graph {
       width: this.#canvas.clientWidth, height, padding: [10, 24, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { size: 6 } },
-      hooks: { setCursor: [() => this.#showLegend(panel)] },
+      hooks: { setCursor: [() => this.#showValues(panel.unit)] },
       scales: {
         x: { range: (_, first, last) => [Math.min(first, last - 60), last] },
         y: { range: (_, __, most) => [0, most > 0 ? most * 1.1 : 1] },
       },
       axes: [
         { ...axis, size: 28, space: 90, grid: { show: false }, values: (_, ticks) => ticks.map((tick) => timeOfDay(tick * 1000)) },
-        { ...axis, size: 62, space: 36, values: (_, ticks) => ticks.map((tick) => measure(tick, panel.unit)) },
+        { ...axis, size: 62, space: 36, ...(panel.unit === 'seconds' && { incrs: roundSeconds }), values: (_, ticks) => ticks.map((tick) => measure(tick, panel.unit)) },
       ],
       series: [{}, ...this.#lines.map((line) => ({
-        stroke: this.#colorOf(line), width: reference.test(line.name) ? 1 : 1.75,
+        show: !this.#hidden.has(line.name), stroke: this.#colorOf(line), width: reference.test(line.name) ? 1 : 1.75,
         dash: reference.test(line.name) ? [4, 4] : undefined, points: { show: false },
       }))],
     };

@@ -22,7 +22,7 @@ export const timeOfDay = (time) => local(time)[1];
 export const count = (n) => n.toLocaleString('en');
 
 /** @param {number} n @returns {string} */
-const short = (n) => n.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const short = (n) => n.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: n < 1 ? 2 : 3 });
 
 /** @param {number} n @param {[number, string][]} scale descending @returns {string} */
 function scaled(n, scale) {

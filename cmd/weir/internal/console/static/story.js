@@ -1,4 +1,4 @@
-/** @import { Notification, Project, Reject, Row, Story, StoryEvent, Trace } from './types.js' */
+/** @import { Input, Notification, Reject, Row, Story, StoryEvent, Trace } from './types.js' */
 /** @import { Tone } from './widgets.js' */
 import * as api from './api.js';
 import { h } from './dom.js';
@@ -31,9 +31,9 @@ export function dossierView({ story, notifications, rejects }, noSteps) {
   ];
 }
 
-/** @param {Project} project @returns {string} */
-export function waitNote(project) {
-  const longest = Math.max(...project.inputs.map((input) => input.lateness));
+/** @param {Input[]} inputs @returns {string} */
+export function waitNote(inputs) {
+  const longest = Math.max(...inputs.map((input) => input.lateness));
   return longest > 0 ? `A trigger that counts, compares or looks up first waits for the source’s lateness: up to ${duration(longest / 1000)} here.` : '';
 }
 
@@ -47,7 +47,7 @@ function eventView(event) {
 
 /** @param {Trace} last @returns {HTMLElement} */
 function verdict(last) {
-  if (last.outcome === 'passed') return last.step === 'notify' ? badge('notified', 'good') : badge('on its way', 'warn');
+  if (last.outcome === 'passed') return last.step === 'notify' && last.detail.startsWith('sent') ? badge('notified', 'good') : badge('on its way', 'warn');
   return badge(`${last.outcome} at ${last.step}`, tones[last.outcome]);
 }
 

@@ -37,6 +37,10 @@ export const empty = (title, ...advice) => h('div', { class: 'empty' }, h('stron
 /** @param {string} label @param {(event: Event) => unknown} onclick @param {string} [style] @returns {HTMLButtonElement} */
 export const button = (label, onclick, style) => h('button', { type: 'button', class: style, onclick }, label);
 
+/** @param {string} label @param {{title: string, href: string, isCurrent: boolean}[]} links @returns {HTMLElement} */
+export const tabs = (label, links) =>
+  h('nav', { class: 'tabs', 'aria-label': label }, links.map(({ title, href, isCurrent }) => h('a', { href, 'aria-current': isCurrent && 'page' }, title)));
+
 /** @param {number} value @param {number} whole @returns {HTMLElement} */
 export const bar = (value, whole) => h('progress', { value, max: whole || 1, 'aria-hidden': 'true' });
 
@@ -112,7 +116,7 @@ export function poll(signal, load, show) {
   };
   const repeat = async () => {
     if (signal.aborted) return;
-    if (!region.isPaused && !document.hidden) await region.refresh();
+    if (latest === 0 || !(region.isPaused || document.hidden)) await region.refresh();
     setTimeout(repeat, refreshInterval);
   };
   repeat();

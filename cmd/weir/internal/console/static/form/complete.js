@@ -59,10 +59,14 @@ export function completing({ label, text, example, isTemplate, names, change }) 
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step && offered.length) show(offered, (Math.max(marked, step < 0 ? 0 : -1) + step + offered.length) % offered.length);
     else if (step === 1 && input.selectionStart === input.value.length) offer(true);
-    else if (event.key === 'Enter' && offered.length) take(offered[Math.max(marked, 0)]);
     else if (event.key === 'Escape') show([], -1);
-    else if (event.key !== 'Enter' || isTemplate || event.shiftKey) return;
+    else return;
     event.preventDefault();
+  };
+  input.onbeforeinput = (event) => {
+    if (event.inputType !== 'insertLineBreak' || (isTemplate && offered.length === 0)) return;
+    event.preventDefault();
+    if (offered.length) take(offered[Math.max(marked, 0)]);
   };
   return h('div', { class: 'completing' }, input, list);
 }

@@ -36,15 +36,18 @@ export class TriggerForm {
    * @returns {Problem[]} those shown
    */
   showProblems(problems, withGaps) {
-    const shown = problems.filter((problem) => {
-      const node = problem.path.reduce(child, /** @type {Tree | undefined} */ (this.tree));
-      return withGaps || (!problem.missing && Boolean(node?.text ?? node?.items ?? node?.entries));
-    });
+    /** @param {Problem} problem @returns {boolean} */
+    const isGap = ({ path, missing }) => {
+      const node = path.reduce(child, /** @type {Tree | undefined} */ (this.tree));
+      return Boolean(missing) || (node !== undefined && !(node.text ?? node.items ?? node.entries));
+    };
+    const shown = problems.filter((problem) => withGaps || !isGap(problem));
     for (const outlet of this.#outlets.values()) fill(outlet);
-    for (const { path, message, missing } of shown) {
+    for (const problem of shown) {
+      const { path, message } = problem;
       const prefixes = [...path.map((_, cut) => path.slice(0, path.length - cut)), []];
       const outlets = prefixes.map((prefix) => this.#outlets.get(JSON.stringify(prefix)));
-      outlets.find(Boolean)?.append(h('p', {}, missing && outlets[0] ? 'This is needed.' : capitalized(message)));
+      outlets.find(Boolean)?.append(h('p', {}, isGap(problem) && outlets[0] ? 'This is needed.' : capitalized(message)));
     }
     return shown;
   }
@@ -117,8 +120,9 @@ export class TriggerForm {
 
   /** The kind of a window is the key of its length. @param {Tree} body @param {number} position @returns {HTMLElement} */
   #windowKind(body, position) {
-    const length = body.entries?.find((entry) => windowKinds.some(([key]) => key === entry.key));
-    const kinds = select(windowKinds, length?.key ?? '', (key) => {
+    const findLength = () => body.entries?.find((entry) => windowKinds.some(([key]) => key === entry.key));
+    const kinds = select(windowKinds, findLength()?.key ?? '', (key) => {
+      const length = findLength();
       if (length) length.key = key;
       else body.entries = [{ key }, ...(body.entries ?? [])];
       this.#reshape(position);
@@ -129,8 +133,13 @@ export class TriggerForm {
 
   /** @param {Slot} parent @param {Setting[]} settings @param {number} position @param {string[]} [order] @returns {HTMLElement} */
   #fields(parent, settings, position, order = keysOf(settings)) {
-    const shown = settings.filter(({ key, beside }) => !beside || [key, ...beside].some((each) => child(parent.get(), each)));
-    return h('div', { class: 'fields' }, shown.map((setting) => this.#field(member(parent, setting.key, order), setting, position)));
+    const fields = settings.map((setting) => this.#field(member(parent, setting.key, order), setting, position));
+    /** @param {Setting} setting @returns {boolean} */
+    const isNeeded = ({ key, applies }) => !applies || applies(parent.get()) || child(parent.get(), key) !== undefined;
+    fields.forEach((field, i) => { field.hidden = !isNeeded(settings[i]); });
+    // Typing can bring a field out, and never takes one away.
+    const oninput = () => fields.forEach((field, i) => { field.hidden &&= !isNeeded(settings[i]); });
+    return h('div', { class: 'fields', oninput }, fields);
   }
 
   /** @param {Slot} slot @param {Setting} setting @param {number} position @returns {HTMLElement} */

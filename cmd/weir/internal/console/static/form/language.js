@@ -1,6 +1,7 @@
 // What a trigger can hold, as docs/triggers.md defines it.
 
 /** @import { Tree } from '../types.js' */
+import { child } from './slot.js';
 
 /**
  * A setting is one key of a map, and how the form edits it.
@@ -9,10 +10,10 @@
  * @property {string} label
  * @property {'text' | 'prose' | 'flag' | 'choice' | 'sources' | 'expression' | 'condition' | 'template' | 'keys' | 'pairs'} control
  * @property {string} [hint]
- * @property {string} [example] shown while it is empty
+ * @property {string} [example] shown while it is empty: the default, or an example
  * @property {'sources' | 'lookups' | 'channels' | [string, string][]} [options]
  * @property {'awaited' | 'both' | 'aggregates'} [offers] names besides, or instead of, the event's
- * @property {string[]} [beside] it is shown if it has a value, or one of these keys is there
+ * @property {(map: Tree | undefined) => boolean} [applies] unless it does, it is shown only if it has a value
  */
 
 /**
@@ -20,14 +21,17 @@
  * @typedef {{title: string, help: string, settings?: Setting[], value?: Setting}} StepKind
  */
 
+/** @param {string[]} keys @returns {(map: Tree | undefined) => boolean} */
+const has = (...keys) => (map) => keys.some((key) => child(map, key));
+
 /** @type {Setting} */
 const by = { key: 'by', label: 'For each', control: 'keys', example: 'the event’s key' };
 /** @type {Setting} */
-const starts = { key: 'starts', label: 'Month starts on day', control: 'expression', example: '1', hint: 'Only with 1mo.' };
+const starts = { key: 'starts', label: 'Month starts on day', control: 'expression', example: '1', applies: (map) => ['per', 'tumbling'].some((key) => child(map, key)?.text === '1mo') };
 /** @type {Setting[]} */
 const pattern = [
   { key: 'source', label: 'An event of', control: 'choice', options: 'sources' },
-  { key: 'within', label: 'Within', control: 'text', example: '30m' },
+  { key: 'within', label: 'Within', control: 'text', example: 'e.g. 30m' },
   { key: 'as', label: 'Name it', control: 'text', example: 'next' },
   by,
   { key: 'match', label: 'Equal to its', control: 'keys', example: 'its key', offers: 'awaited' },
@@ -52,28 +56,28 @@ export const stepKinds = new Map([
     { key: 'as', label: 'Name it', control: 'text', example: 'as the table' },
   ] }],
   ['window', { title: 'Window', help: 'Counts or adds up over a span of time.', settings: [
-    { key: 'sliding', label: 'Over the last', control: 'text', example: '1h', beside: ['sliding'] },
-    { key: 'tumbling', label: 'Period', control: 'text', example: '1d, 1w or 1mo', beside: ['tumbling'] },
-    { key: 'hopping', label: 'Length', control: 'text', example: '1h', beside: ['hopping'] },
-    { key: 'session', label: 'Ends after a gap of', control: 'text', example: '30m', beside: ['session'] },
-    { key: 'every', label: 'Starts every', control: 'text', example: '10m', beside: ['hopping'] },
-    { ...starts, beside: ['tumbling'] },
-    { key: 'emit', label: 'Goes on', control: 'choice', beside: ['tumbling', 'session'], options: [['', 'By default: with each event'], ['each', 'With each event'], ['close', 'Once, when it closes']] },
+    { key: 'sliding', label: 'Over the last', control: 'text', example: 'e.g. 1h', applies: has('sliding') },
+    { key: 'tumbling', label: 'Period', control: 'text', example: '1d, 1w or 1mo', applies: has('tumbling') },
+    { key: 'hopping', label: 'Length', control: 'text', example: 'e.g. 1h', applies: has('hopping') },
+    { key: 'session', label: 'Ends after a gap of', control: 'text', example: 'e.g. 30m', applies: has('session') },
+    { key: 'every', label: 'Starts every', control: 'text', example: 'e.g. 10m', applies: has('hopping') },
+    { key: 'emit', label: 'Goes on', control: 'choice', applies: has('tumbling', 'session'), options: [['', 'Each time'], ['close', 'When it closes']] },
     by,
+    starts,
     { key: 'set', label: 'Values', control: 'pairs', offers: 'aggregates' },
   ] }],
   ['followed_by', { title: 'Followed by', help: 'Waits for another event, and goes on when it comes.', settings: pattern }],
   ['not_followed_by', { title: 'Not followed by', help: 'Goes on if another event does not come in time.', settings: pattern }],
   ['limit', { title: 'Limit', help: 'Passes the first few in each calendar period.', settings: [
-    { key: 'count', label: 'At most', control: 'text', example: '1' },
+    { key: 'count', label: 'At most', control: 'text', example: 'e.g. 1' },
     { key: 'per', label: 'Per', control: 'text', example: 'ever' },
     by,
     starts,
   ] }],
-  ['cooldown', { title: 'Cool down', help: 'Passes one, and then none for a while.', settings: [{ key: 'for', label: 'For', control: 'text', example: '1d' }, by] }],
-  ['delay', { title: 'Delay', help: 'Goes on later.', value: { key: 'delay', label: 'By', control: 'text', example: '15m' } }],
+  ['cooldown', { title: 'Cool down', help: 'Passes one, and then none for a while.', settings: [{ key: 'for', label: 'For', control: 'text', example: 'e.g. 1d' }, by] }],
+  ['delay', { title: 'Delay', help: 'Goes on later.', value: { key: 'delay', label: 'By', control: 'text', example: 'e.g. 15m' } }],
   ['holdout', { title: 'Control group', help: 'Withholds the notifications of a stable share.', settings: [
-    { key: 'percent', label: 'Percent', control: 'text', example: '10' },
+    { key: 'percent', label: 'Percent', control: 'text', example: 'e.g. 10' },
     by,
     { key: 'salt', label: 'Salt', control: 'text', example: 'the trigger’s id' },
   ] }],
@@ -81,7 +85,7 @@ export const stepKinds = new Map([
 
 /** @type {Setting[]} */
 export const basics = [
-  { key: 'id', label: 'Id', control: 'text', example: 'promo-bonus' },
+  { key: 'id', label: 'Id', control: 'text', example: 'e.g. promo-bonus' },
   { key: 'description', label: 'Description', control: 'prose' },
   { key: 'source', label: 'Starts with an event of', control: 'sources' },
 ];

@@ -4,7 +4,7 @@ import * as api from '../api.js';
 import { Graph } from '../chart.js';
 import { fill, h, update } from '../dom.js';
 import { measure } from '../format.js';
-import { address, bar, heading, poll, select } from '../widgets.js';
+import { address, bar, heading, poll, select, tabs } from '../widgets.js';
 
 /** @param {Visit} visit @returns {Child} */
 export function dashboardsPage({ project, name, query, signal }) {
@@ -17,13 +17,14 @@ export function dashboardsPage({ project, name, query, signal }) {
   });
   period.ariaLabel = 'Period';
 
+  const tables = project.inputs.filter((input) => input.kind === 'table').map((input) => input.name);
   const stats = h('div', { class: 'stats' });
   /** @type {ReturnType<typeof panelCard>[] | undefined} */
   let cards;
   const region = poll(signal, () => api.dashboard(shown, minutes), ({ times, panels }, body) => {
     const large = panels.filter((panel) => panel.view !== 'stat');
     if (!cards) {
-      cards = large.map((panel) => panelCard(panel, signal));
+      cards = large.map((panel) => panelCard(panel, signal, panel.details && linkTo(panel.details), tables));
       fill(body, stats, h('div', { class: 'panels' }, cards.map((card) => card.element)));
     }
     update(stats, panels.filter((panel) => panel.view === 'stat').map((panel) => stat(panel, linkTo(panel.details ?? shown))));
@@ -31,8 +32,7 @@ export function dashboardsPage({ project, name, query, signal }) {
   });
   return [
     heading('Dashboards', project.dashboards.find((board) => board.name === shown)?.description, period),
-    h('nav', { class: 'tabs', 'aria-label': 'Dashboards' },
-      project.dashboards.map((board) => h('a', { href: linkTo(board.name), 'aria-current': board.name === shown && 'page' }, board.title))),
+    tabs('Dashboards', project.dashboards.map((board) => ({ title: board.title, href: linkTo(board.name), isCurrent: board.name === shown }))),
     region.element,
   ];
 }
@@ -42,15 +42,18 @@ const stat = (panel, href) => h('a', { class: `card stat ${panel.color ?? ''}`, 
   h('span', {}, panel.title), h('strong', {}, measure(panel.lines[0]?.values[0] ?? null, panel.unit)));
 
 /**
- * @param {Panel} first @param {AbortSignal} signal
+ * @param {Panel} first @param {AbortSignal} signal @param {string | undefined} details an address @param {string[]} tables
  * @returns {{element: HTMLElement, show: (times: number[], panel: Panel) => void}}
  */
-function panelCard(first, signal) {
-  const graph = first.view === 'timeseries' ? new Graph(signal) : null;
+function panelCard(first, signal, details, tables) {
+  // A table that is read in at once would flatten the lines of the sources.
+  const hidden = first.title.startsWith('Incoming events') ? tables : [];
+  const graph = first.view === 'timeseries' ? new Graph(signal, hidden) : null;
   const body = graph?.element ?? h('div');
   const limit = first.limit === undefined ? '' : ` The alert’s threshold is ${measure(first.limit, first.unit)}.`;
   return {
-    element: h('section', { class: 'card panel' }, h('h2', {}, first.title), h('p', { class: 'muted' }, first.description + limit), body),
+    element: h('section', { class: 'card panel' },
+      h('h2', {}, first.title, details && h('a', { href: details }, 'Details')), h('p', { class: 'muted' }, first.description + limit), body),
     show: (times, panel) => (graph ? graph.show(times, panel) : update(body, bars(panel))),
   };
 }

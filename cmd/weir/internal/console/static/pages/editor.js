@@ -47,7 +47,7 @@ class Editor {
 
   /** @param {string} title @param {string} back @returns {Child} */
   view(title, back) {
-    const lead = this.inForce ? `Submitting replaces version ${this.inForce} with no pause, and keeps its state.` : 'An event goes through the steps in order. One that passes them all sends a notification.';
+    const lead = this.inForce ? `Submitting replaces version ${this.inForce} with no pause, and keeps its state unless you reset it.` : 'An event goes through the steps in order. One that passes them all sends a notification.';
     const side = card('As YAML', this.#preview, this.#verdict, this.#outcome, h('div', { class: 'actions' }, this.#submit, this.#switch, h('a', { href: back }, 'Cancel')));
     return [heading(title, lead), h('div', { class: 'editor' }, this.#body, side)];
   }
@@ -108,7 +108,8 @@ class Editor {
   /** @param {Checked} checked */
   #report({ yaml, problems }) {
     const isBlank = yaml === '';
-    this.#preview.textContent = isBlank ? '# It appears here as you fill in the form.' : yaml;
+    const lines = isBlank ? ['# It appears as you fill in the form.'] : yaml.trimEnd().split('\n');
+    update(this.#preview, lines.map((line) => h('span', {}, `${line}\n`)));
     const shown = this.#form?.showProblems(problems, this.#wasTried) ?? problems;
     /** @param {Problem} problem @returns {HTMLElement} */
     const item = ({ line, message }) => h('li', {}, `Line ${line}: ${message}`);

@@ -19,7 +19,7 @@ export async function faultsPage({ signal }) {
     const rows = all.filter((fault) => fault.active).map((fault) => [
       [title(fault.kind), h('small', {}, fault.description)], fault.target || '–', alertOf(fault, alerts), button('End', () => set({ ...fault, active: false })),
     ]);
-    return rows.length ? table('faults', ['Fault', 'Where', 'Its alert', 'Action'], rows) : empty('No fault is active', 'Inject one, and watch its alert here. With the default thresholds that takes a few minutes.');
+    return rows.length ? table('faults', ['Fault', 'Where', 'Its alert', 'Action'], rows) : empty('No fault is active', 'Inject one, and watch its alert here. With the default thresholds that can take a few minutes.');
   });
   return [
     heading('Traffic and faults', 'Change what the generators send, or break something and watch its alert fire.'),

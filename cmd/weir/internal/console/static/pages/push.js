@@ -2,21 +2,21 @@
 /** @import { Field, Input, Visit } from '../types.js' */
 import * as api from '../api.js';
 import { fill, h } from '../dom.js';
-import { duration, moment } from '../format.js';
+import { moment } from '../format.js';
 import { dossierView, loadDossier, waitNote } from '../story.js';
-import { address, attempt, card, empty, form, heading, labelled, live, notice, select } from '../widgets.js';
+import { address, attempt, card, empty, form, heading, labelled, live, notice, select, tabs } from '../widgets.js';
 
 /** What was last typed, by input and field, so that the next event can differ a little. @type {Map<string, Map<string, string>>} */
 const typed = new Map();
 
 /** @param {Visit} visit @returns {Child} */
 export function pushPage({ project, name, signal }) {
-  const inputs = project.inputs.filter((each) => each.kind !== 'service');
-  const input = inputs.find((each) => each.name === name) ?? inputs.find((each) => each.kind === 'source') ?? inputs[0];
+  const inputs = ['source', 'table'].flatMap((kind) => project.inputs.filter((each) => each.kind === kind));
+  const input = inputs.find((each) => each.name === name) ?? inputs[0];
   const values = typed.get(input.name) ?? new Map();
   typed.set(input.name, values);
   const outcome = h('div');
-  const result = h('div');
+  const result = h('div', {}, input.kind === 'source' && empty('What the triggers do with it appears here', waitNote([input])));
   let followed = new AbortController();
 
   const push = () => attempt(outcome, async () => {
@@ -24,19 +24,15 @@ export function pushPage({ project, name, signal }) {
     followed.abort();
     followed = new AbortController();
     const key = values.get(input.key ?? '') ?? '';
-    const noSteps = empty('No trigger has seen an event of this key yet', waitNote(project));
-    fill(result, key && live(AbortSignal.any([signal, followed.signal]), () => loadDossier(key), (dossier) => dossierView(dossier, noSteps)).element);
+    const noSteps = empty('No trigger has seen an event of this key yet', waitNote([input]));
+    fill(result, input.kind === 'source' && key && live(AbortSignal.any([signal, followed.signal]), () => loadDossier(key), (dossier) => dossierView(dossier, noSteps)).element);
     return notice('good', `Pushed at ${moment(Date.now())} to partition ${partition}, offset ${offset}.`);
-  });
-  const target = select(inputs.map((each) => [each.name, `${each.name} (${each.kind})`]), input.name, (chosen) => {
-    location.hash = address('push', chosen);
   });
   return [
     heading('Push an event', 'Send one event or table row, and follow it through the triggers.'),
-    card('Event', form(push, 'stack',
-      h('div', { class: 'fields' },
-        labelled('To', target, input.lateness > 0 && h('small', {}, `Its lateness is ${duration(input.lateness / 1000)}.`)),
-        input.fields.filter((field) => field.type !== 'record').map((field) => fieldView(input, field, values))),
+    tabs('Sources and tables', inputs.map((each) => ({ title: each.name, href: address('push', each.name), isCurrent: each === input }))),
+    card(input.kind === 'table' ? `A row of the table ${input.name}` : `An event of ${input.name}`, form(push, 'stack',
+      h('div', { class: 'fields wide' }, input.fields.filter((field) => field.type !== 'record').map((field) => fieldView(input, field, values))),
       h('div', { class: 'actions' }, h('button', { class: 'primary' }, 'Push'), outcome))),
     result,
   ];

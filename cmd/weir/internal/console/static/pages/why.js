@@ -37,7 +37,7 @@ function explanation({ project, signal }, key) {
     dossier.story.watched
       ? notice('good', h('span', {}, 'This key is watched: its steps are recorded.'), button('Stop watching', () => watch(false)))
       : notice('plain', h('span', {}, unwatched), button('Watch this key', () => watch(true))),
-    ...dossierView(dossier, empty('No step is recorded for this key', 'Steps appear when its next event reaches a trigger. ', waitNote(project))),
+    ...dossierView(dossier, empty('No step is recorded for this key', 'Steps appear when its next event reaches a trigger. ', waitNote(project.inputs))),
   ]);
   return [outcome, region.element];
 }
