@@ -134,6 +134,8 @@ func (t *intake) readFile(ctx context.Context, path string, skipsBadRows bool, p
 	switch {
 	case bad > 0 && !skipsBadRows && good > 0:
 		problems.Add(diag.Place{File: path}, "some rows are no events; mend them, or leave them out with --skip-bad-rows")
+	case bad+good == 0:
+		t.Notes = append(t.Notes, path+" holds no row")
 	case bad > 0 && skipsBadRows:
 		t.Notes = append(t.Notes, fmt.Sprintf("left out %s; the first: %v", counted(int64(bad), "bad row"), firstBad))
 	}
