@@ -86,7 +86,9 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 		s.saveCells()
 		blocks, err := s.store.Delta(s.sweep, w.shardBudget())
 		w.fail(err)
-		w.checkpoint.MustWait = w.checkpoint.MustWait || s.store.NeedsDisk(w.shardBudget())
+		// Shards fall due together. One at a time keeps the pauses short.
+		s.flushes = s.store.NeedsDisk(w.shardBudget()) && (!w.checkpoint.MustWait || s.store.Bytes() > w.shardBudget())
+		w.checkpoint.MustWait = w.checkpoint.MustWait || s.flushes
 		for _, block := range blocks {
 			w.emit(Output{StateTopic, s.number, block.Key, block.Value})
 		}
@@ -106,7 +108,9 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 // done nothing since. stateEnd returns the offset after a shard's last block.
 func (w *Worker) Committed(stateEnd func(shard int) int64) error {
 	for _, s := range w.owned {
-		w.fail(s.store.Committed(stateEnd(s.number), w.shardBudget()))
+		if s.flushes {
+			w.fail(s.store.Committed(stateEnd(s.number), w.shardBudget()))
+		}
 	}
 	return w.err
 }

@@ -2,15 +2,19 @@ package engine
 
 import (
 	"bytes"
-	"cmp"
+	"math"
 	"slices"
 
 	"github.com/weirlab/weir/engine/state"
 	"github.com/weirlab/weir/engine/wire"
 )
 
-// runBytes is the size at which a sorted run is cut.
-const runBytes = 128 << 10
+const (
+	// runBytes is the size at which a sorted run is cut.
+	runBytes = 128 << 10
+	// Fresh items are sorted once they are this many, or this large.
+	maxFresh, maxFreshBytes = 1 << 13, 4 << 20
+)
 
 // An inbox holds the items that wait at one station. It sorts them into runs,
 // which are stored once and merged as the watermark reaches them, so a backlog
@@ -45,7 +49,9 @@ type run struct {
 	number int64
 	items  []byte
 	// The next item starts at offset, and the one after it at end.
-	offset, end   int
+	offset, end int
+	// prefetched is where the items end whose state has been prefetched.
+	prefetched    int
 	time          int64
 	item, sortKey []byte
 }
@@ -61,10 +67,12 @@ func (b *inbox) add(time int64, item []byte) {
 	b.fresh = wire.AppendBytes(b.fresh, item)
 	r := wire.NewReader(item)
 	r.Count()
-	order := len(b.fresh) - len(r.Rest()) + 8
+	order := len(b.fresh) - len(r.Rest())
 	b.unsorted = append(b.unsorted, freshItem{time, uint32(start), uint32(order), uint32(len(b.fresh))})
 	b.earliest = min(b.earliest, time)
-	b.shard.pendingBytes += len(item)
+	if b.shard.pendingBytes += len(item); len(b.unsorted) == maxFresh || len(b.fresh) > maxFreshBytes {
+		b.seal()
+	}
 }
 
 // seal sorts the fresh items into runs.
@@ -75,25 +83,49 @@ func (b *inbox) seal() {
 	if *b.nextRun == 0 {
 		b.shard.rememberLevel(b.name)
 	}
-	// No order is the start of another, so what follows it never decides.
-	slices.SortFunc(b.unsorted, func(x, y freshItem) int {
-		if x.time != y.time {
-			return cmp.Compare(x.time, y.time)
+	b.sort()
+	s, order := b.shard, b.shard.sorted
+	for len(order) > 0 {
+		count, size := 0, 0
+		for ; count < len(order) && size < runBytes; count++ {
+			item := b.unsorted[order[count]%maxFresh]
+			size += int(item.end - item.start)
 		}
-		return bytes.Compare(b.fresh[x.order:x.end], b.fresh[y.order:y.end])
-	})
-	items, from := b.shard.sealed[:0], 0
-	for i, item := range b.unsorted {
-		if items = append(items, b.fresh[item.start:item.end]...); len(items) >= runBytes || i == len(b.unsorted)-1 {
-			b.shard.store.Insert(b.runKey(*b.nextRun), items)
-			b.park(*b.nextRun, b.unsorted[from].time, 0)
-			*b.nextRun++
-			items, from = items[:0], i+1
+		b.park(*b.nextRun, b.unsorted[order[0]%maxFresh].time, 0)
+		items := s.store.Reserve(b.runKey(*b.nextRun), size)
+		for _, position := range order[:count] {
+			item := b.unsorted[position%maxFresh]
+			items = items[copy(items, b.fresh[item.start:item.end]):]
 		}
+		*b.nextRun++
+		order = order[count:]
 	}
-	b.shard.sealed = items
 	*b.count += int64(len(b.unsorted))
 	b.fresh, b.unsorted, b.earliest = b.fresh[:0], b.unsorted[:0], Forever
+}
+
+// sort leaves in the worker's buffer a number for each fresh item, in order: its
+// time, then its position. Plain numbers sort several times faster than items.
+func (b *inbox) sort() {
+	sorted := b.shard.sorted[:0]
+	for i, item := range b.unsorted {
+		sorted = append(sorted, uint64(min(item.time-b.earliest, math.MaxUint64/maxFresh))*maxFresh+uint64(i))
+	}
+	slices.Sort(sorted)
+	// No order is the start of another, so what follows it never decides.
+	byOrder := func(i, j uint64) int {
+		x, y := &b.unsorted[i%maxFresh], &b.unsorted[j%maxFresh]
+		return bytes.Compare(b.fresh[x.order:x.end], b.fresh[y.order:y.end])
+	}
+	for start, end := 0, 1; start < len(sorted); start, end = end, end+1 {
+		for end < len(sorted) && sorted[end]/maxFresh == sorted[start]/maxFresh {
+			end++
+		}
+		if end-start > 1 {
+			slices.SortFunc(sorted[start:end], byOrder)
+		}
+	}
+	b.shard.sorted = sorted
 }
 
 func (b *inbox) runKey(number int64) []byte {

@@ -27,6 +27,8 @@ type level struct {
 	// timed are the steps whose timers fire in its order.
 	timed       []*step
 	hasServices bool
+	// triggers are those in force whose last step, or whose policy's, is in it.
+	triggers []string
 }
 
 // immediateLevel holds nothing back. Notifications of triggers without state go
@@ -64,7 +66,7 @@ func (p *plans) levelOf(program *trigger.Program, channel *project.Channel, dept
 // that one pass takes an event as far as it can go.
 func (p *plans) linkLevels() {
 	for _, l := range p.ordered {
-		l.isLive, l.upstream, l.timed = false, nil, nil
+		l.isLive, l.upstream, l.timed, l.triggers = false, nil, nil, nil
 	}
 	for _, plan := range p.inForce {
 		for depth, l := range plan.levels {
@@ -80,6 +82,11 @@ func (p *plans) linkLevels() {
 		// A shadow trigger sends nothing, so it must not hold a channel back.
 		if plan.policy != nil && len(plan.policy.levels) > 0 && !plan.Shadow {
 			plan.policy.levels[0].follow(plan.lastLevel())
+			last := plan.policy.lastLevel()
+			last.triggers = append(last.triggers, plan.ID)
+		}
+		if plan.channel == nil {
+			plan.lastLevel().triggers = append(plan.lastLevel().triggers, plan.ID)
 		}
 	}
 	slices.SortStableFunc(p.ordered, func(a, b *level) int { return a.rank() - b.rank() })

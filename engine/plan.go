@@ -70,6 +70,9 @@ type step struct {
 	// slot names its state, and slotIndex finds that in a shard.
 	slot      []byte
 	slotIndex int
+	// firstKeys start the keys that an event looks up from this step to the next
+	// exchange, as far as those go on with the event's own key.
+	firstKeys [][]byte
 	// numbers tag the stored values of a previous.
 	numbers []int
 	window  *window.Window
@@ -168,6 +171,7 @@ func (w *Worker) layOut(p *plan, slots []control.Slot) {
 			slots = slots[1:]
 		}
 	}
+	w.planPrefetch(p)
 	if p.isStateless && (p.channel == nil || p.channel.Hours != nil) {
 		descend()
 	}

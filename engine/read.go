@@ -217,7 +217,7 @@ func (s *shard) startTriggers(r *reading) {
 	} else {
 		s.startEach(in.unindexed, e)
 		for _, index := range in.indexes {
-			s.startEach(index.plans[in.row[index.field].Str()], e)
+			s.startEach(index.plans[keyText(&s.key, in.row[index.field])], e)
 		}
 	}
 	if len(e.outgoing) > 0 {

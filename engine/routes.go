@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/weirlab/weir/engine/trigger"
+	"github.com/weirlab/weir/engine/value"
 )
 
 // routes says what the events of one input are for.
 type routes struct {
 	// started holds every trigger that they start.
 	started []*plan
-	// Those whose first filter demands certain texts in a field are found through
+	// Those whose first filter demands certain values in a field are found through
 	// indexes, so that a thousand narrow triggers cost little more than ten.
 	unindexed []*plan
 	indexes   []fieldIndex
@@ -84,7 +85,7 @@ func (in *input) start(p *plan) {
 		if _, field := in.Schema.Type.Field(name); isEquality && field >= 0 {
 			index := in.indexOf(field)
 			for _, constant := range constants {
-				if text := constant.Str(); !slices.Contains(index[text], p) {
+				if text := string(value.AppendKey(nil, constant)); !slices.Contains(index[text], p) {
 					index[text] = append(index[text], p)
 				}
 			}

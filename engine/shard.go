@@ -38,6 +38,8 @@ type shard struct {
 	exchangeOffset *int64
 	promised       map[string][]int64
 	promises       []byte
+	// flushes is set if the shard writes to its disk after the last checkpoint.
+	flushes bool
 	// followedPlans is Worker.followed when the shard last adjusted to the plans.
 	followedPlans int
 	// tableFloors holds, by input, the earliest time at which a row can still be looked up.

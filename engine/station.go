@@ -73,6 +73,9 @@ func (t *station) advance(budget int) (done int) {
 		if t.level.hasServices && !t.isAnswered(next, watermark) {
 			break
 		}
+		if next.offset >= next.prefetched {
+			s.prefetch(next, watermark)
+		}
 		item := next.item
 		t.inbox.pop()
 		s.eachTarget(item, s.runTarget)

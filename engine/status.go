@@ -1,6 +1,9 @@
 package engine
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Status is what a worker has done and what it still holds, as of a checkpoint.
 type Status struct {
@@ -13,6 +16,30 @@ type Status struct {
 	StateBytes int64
 	// Waiting lists what only a later watermark can release.
 	Waiting []Waiting
+	// Shards is how many shards the worker has, and Progress how far they have got.
+	Shards   int
+	Progress []Progress
+}
+
+// Progress is the time below which some triggers, or their channel's policy, have run.
+type Progress struct {
+	Triggers []string
+	Time     int64
+}
+
+// ProgressOf returns the time below which all of a trigger's notifications are made.
+// It is Never for one that is not in force.
+func (s *Status) ProgressOf(trigger string) int64 {
+	var times []int64
+	for _, p := range s.Progress {
+		if slices.Contains(p.Triggers, trigger) {
+			times = append(times, p.Time)
+		}
+	}
+	if len(times) == 0 {
+		return Never
+	}
+	return slices.Min(times)
 }
 
 // PartitionStatus is how far one partition of an input has been read.
@@ -49,13 +76,14 @@ func (s *Status) Merge(other Status) {
 	}
 	s.Partitions = append(s.Partitions, other.Partitions...)
 	s.StateBytes += other.StateBytes
+	s.Shards, s.Progress = s.Shards+other.Shards, append(s.Progress, other.Progress...)
 	s.Waiting = append(s.Waiting, other.Waiting...)
 }
 
 // Status describes what the worker's shards hold.
 func (w *Worker) Status() Status {
 	w.followCatalog()
-	status := Status{Watermarks: map[string]int64{}}
+	status := Status{Watermarks: map[string]int64{}, Shards: len(w.owned)}
 	for _, in := range w.inputs {
 		least := Forever
 		for _, s := range w.owned {
@@ -74,9 +102,22 @@ func (w *Worker) Status() Status {
 		status.StateBytes += int64(s.store.Bytes())
 	}
 	for _, l := range w.ordered {
-		status.Waiting = w.appendWaiting(status.Waiting, l)
+		if status.Waiting = w.appendWaiting(status.Waiting, l); len(l.triggers) > 0 {
+			status.Progress = append(status.Progress, Progress{l.triggers, w.progressOf(l)})
+		}
 	}
 	return status
+}
+
+func (w *Worker) progressOf(l *level) int64 {
+	least := Forever
+	for _, s := range w.owned {
+		if l.index >= len(s.stations) || s.stations[l.index] == nil {
+			return Never
+		}
+		least = min(least, *s.stations[l.index].progress)
+	}
+	return least
 }
 
 func (w *Worker) appendWaiting(all []Waiting, l *level) []Waiting {

@@ -59,8 +59,9 @@ type Worker struct {
 	calls        []Call
 
 	// These are reused from one event to the next.
-	current, resumed, notified                         event
-	scratch, key, sealed, fired, composed, noticeBytes []byte
+	sorted                                     []uint64
+	current, resumed, notified                 event
+	scratch, key, fired, composed, noticeBytes []byte
 }
 
 // NewWorker returns a worker that owns no shard yet.

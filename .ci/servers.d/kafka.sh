@@ -35,6 +35,8 @@ prepare() {
 		log.dirs=$dir/data
 		auto.create.topics.enable=false
 		group.initial.rebalance.delay.ms=0
+		group.min.session.timeout.ms=1000
+		transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
 		offsets.topic.replication.factor=1
 		offsets.topic.num.partitions=4
 		transaction.state.log.replication.factor=1

@@ -191,7 +191,8 @@ func TestEquality(t *testing.T) {
 		`units > 1 and note == "a"`:    "",
 		`device.model == "a"`:          "",
 		`either == "a"`:                "",
-		`units == 1`:                   "",
+		`units == 1`:                   "units [1]",
+		`units == 1.0`:                 "",
 	} {
 		scope, _ := fixture()
 		got := ""

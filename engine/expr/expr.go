@@ -100,7 +100,7 @@ func (e *Expr) Constant() (v value.Value, ok bool) { return e.root.constant, e.r
 func (e *Expr) ReadsVars() bool { return e.readsVars }
 
 // Equality reports whether the condition starts by demanding that a top-level
-// string field is one of some constants. An event that has none of them would
+// string or int field is one of some constants. An event that has none of them would
 // give false without an error, so it need not be tried.
 func (e *Expr) Equality() (field string, constants []value.Value, ok bool) {
 	return e.root.tested, e.root.allowed, e.root.tested != ""

@@ -74,7 +74,9 @@ func allStrings(values []value.Value) bool {
 }
 
 func (c *compiler) noteEquality(relation, operand *node, constants ...value.Value) {
-	if len(operand.path) == 1 && c.scope.Slot(operand.path[0]) < 0 && operand.typ.Kind == value.String && allStrings(constants) {
+	kind := operand.typ.Kind
+	isExact := (kind == value.String || kind == value.Int) && !slices.ContainsFunc(constants, func(v value.Value) bool { return v.Kind() != kind })
+	if len(operand.path) == 1 && c.scope.Slot(operand.path[0]) < 0 && isExact {
 		relation.tested, relation.allowed = operand.path[0], constants
 	}
 }

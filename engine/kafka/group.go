@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -35,7 +34,6 @@ type assignment struct {
 	changed  chan struct{}
 	// isDecided is set by the first decision, if only for no shards, and isKnown once the worker has seen it.
 	isDecided, isKnown bool
-	isLeaving          atomic.Bool
 }
 
 func (s *session) groupOptions() []kgo.Opt {
@@ -50,6 +48,8 @@ func (s *session) groupOptions() []kgo.Opt {
 		}
 	}
 	return []kgo.Opt{
+		// The client ends with the session, or it would join the group again by itself.
+		kgo.WithContext(s.ctx),
 		kgo.ConsumerGroup(s.topics.Group()), kgo.ConsumeTopics(exchange), kgo.InstanceID(s.config.Worker),
 		kgo.Balancers(kgo.CooperativeStickyBalancer()), kgo.DisableAutoCommit(), kgo.WithHooks(groupErrors{s}),
 		kgo.SessionTimeout(s.config.Timeout), kgo.HeartbeatInterval(min(5*s.config.Interval, s.config.Timeout/4)), kgo.RebalanceTimeout(rebalanceTimeout),
@@ -66,7 +66,7 @@ func (s *session) groupOptions() []kgo.Opt {
 			})
 		}),
 		kgo.OnPartitionsRevoked(func(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
-			if len(revoked[exchange]) == 0 || a.isLeaving.Load() {
+			if len(revoked[exchange]) == 0 {
 				return
 			}
 			released := make(chan struct{})
@@ -79,11 +79,7 @@ func (s *session) groupOptions() []kgo.Opt {
 			case <-s.ctx.Done():
 			}
 		}),
-		kgo.OnPartitionsLost(func(context.Context, *kgo.Client, map[string][]int32) {
-			if !a.isLeaving.Load() {
-				s.cancel(errReplaced)
-			}
-		}),
+		kgo.OnPartitionsLost(func(context.Context, *kgo.Client, map[string][]int32) { s.cancel(errReplaced) }),
 	}
 }
 
@@ -93,9 +89,7 @@ func (s groupErrors) OnGroupManageError(err error) {
 	if errors.Is(err, kerr.FencedInstanceID) {
 		err = fmt.Errorf("another process runs as the worker %q: %w", s.config.Worker, err)
 	}
-	if !s.assignment.isLeaving.Load() {
-		s.cancel(fmt.Errorf("in the group %q: %w", s.topics.Group(), err))
-	}
+	s.cancel(fmt.Errorf("in the group %q: %w", s.topics.Group(), err))
 }
 
 // rebalance gives up and restores shards as the group has decided, and reports a change.

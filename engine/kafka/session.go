@@ -236,15 +236,16 @@ func (s *session) leave() error {
 	if err := s.checkpoint(true); err != nil {
 		return err
 	}
-	s.assignment.isLeaving.Store(true)
-	s.client.Close()
+	s.close()
+	ctx, cancel := context.WithTimeout(context.Background(), s.config.Timeout)
+	defer cancel()
 	// A member with a fixed id stays in the group unless it says otherwise.
 	client, err := kgo.NewClient(s.config.Client...)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	if _, err := kadm.NewClient(client).LeaveGroup(s.ctx, kadm.LeaveGroup(s.topics.Group()).InstanceIDs(s.config.Worker)); err != nil {
+	if _, err := kadm.NewClient(client).LeaveGroup(ctx, kadm.LeaveGroup(s.topics.Group()).InstanceIDs(s.config.Worker)); err != nil {
 		s.config.Log.Warn("the other workers will take over only after the time-out", "cause", err.Error())
 	}
 	for shard, store := range s.stores {

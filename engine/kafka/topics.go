@@ -100,13 +100,13 @@ func (t Topics) Specs(shards int) []TopicSpec {
 // EnsureTopics creates the topics that are missing, and refuses existing ones
 // whose settings would lose data. replication is 0 for the brokers' default.
 func EnsureTopics(ctx context.Context, client *kgo.Client, specs []TopicSpec, replication int, log *slog.Logger) error {
-	existing, err := partitionCounts(ctx, client, specs)
+	existing, err := describe(ctx, client, namesOf(specs))
 	if err != nil {
 		return err
 	}
 	request := kmsg.NewPtrCreateTopicsRequest()
 	for _, spec := range specs {
-		if existing[spec.Name] > 0 {
+		if len(existing[spec.Name].leaders) > 0 {
 			continue
 		}
 		topic := kmsg.NewCreateTopicsRequestTopic()
@@ -130,29 +130,24 @@ func EnsureTopics(ctx context.Context, client *kgo.Client, specs []TopicSpec, re
 			}
 		}
 	}
+	// Brokers answer before they serve a new topic.
+	if err := NewFetcher(client).Await(ctx, namesOf(specs)...); err != nil {
+		return err
+	}
 	return checkTopics(ctx, client, specs, existing)
 }
 
-func partitionCounts(ctx context.Context, client *kgo.Client, specs []TopicSpec) (map[string]int, error) {
+func namesOf(specs []TopicSpec) []string {
 	names := make([]string, len(specs))
 	for i, spec := range specs {
 		names[i] = spec.Name
 	}
-	topics, err := describe(ctx, client, names)
-	counts := map[string]int{}
-	for name, topic := range topics {
-		counts[name] = len(topic.leaders)
-	}
-	return counts, err
+	return names
 }
 
-func checkTopics(ctx context.Context, client *kgo.Client, specs []TopicSpec, partitions map[string]int) error {
-	specs = slices.DeleteFunc(slices.Clone(specs), func(spec TopicSpec) bool { return spec.IsInput || partitions[spec.Name] == 0 })
-	var names []string
-	for _, spec := range specs {
-		names = append(names, spec.Name)
-	}
-	described, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, names...)
+func checkTopics(ctx context.Context, client *kgo.Client, specs []TopicSpec, existing map[string]topicInfo) error {
+	specs = slices.DeleteFunc(slices.Clone(specs), func(spec TopicSpec) bool { return spec.IsInput || len(existing[spec.Name].leaders) == 0 })
+	described, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, namesOf(specs)...)
 	if err != nil {
 		return err
 	}
@@ -166,7 +161,7 @@ func checkTopics(ctx context.Context, client *kgo.Client, specs []TopicSpec, par
 		for _, config := range topic.Configs {
 			configs[config.Key] = config.MaybeValue()
 		}
-		for _, fault := range spec.faults(partitions[spec.Name], configs) {
+		for _, fault := range spec.faults(len(existing[spec.Name].leaders), configs) {
 			refusals = append(refusals, fmt.Errorf("the topic %q %s", spec.Name, fault))
 		}
 	}

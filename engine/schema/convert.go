@@ -10,6 +10,7 @@ import (
 	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/engine/wire"
 )
 
 // The first and last millisecond of the years 1 to 9999. Producers write the
@@ -53,7 +54,7 @@ func widen(f float32, keep bool) value.Value {
 	}
 	var digits [32]byte
 	// Whatever AppendFloat writes can be parsed.
-	wide, _ := strconv.ParseFloat(view(strconv.AppendFloat(digits[:0], float64(f), 'e', -1, 32)), 64)
+	wide, _ := strconv.ParseFloat(wire.View(strconv.AppendFloat(digits[:0], float64(f), 'e', -1, 32)), 64)
 	return value.OfFloat(wide)
 }
 

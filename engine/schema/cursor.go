@@ -1,9 +1,9 @@
 package schema
 
 import (
-	"encoding/binary"
 	"errors"
-	"unsafe"
+
+	"github.com/weirlab/weir/engine/wire"
 )
 
 var (
@@ -34,7 +34,7 @@ func (c *cursor) long() int64 {
 		c.at++
 		return int64(c.data[at]>>1) ^ -int64(c.data[at]&1)
 	}
-	n, size := binary.Varint(c.data[c.at:])
+	n, size := wire.Uvarint(c.data[c.at:])
 	switch {
 	case size == 0:
 		c.fail(errShort)
@@ -43,7 +43,7 @@ func (c *cursor) long() int64 {
 	default:
 		c.at += size
 	}
-	return n
+	return int64(n>>1) ^ -int64(n&1)
 }
 
 func (c *cursor) take(length int64) []byte {
@@ -90,5 +90,12 @@ func (c *cursor) block() int64 {
 	return count
 }
 
-// view returns data as a string without copying it.
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+// text reads a string, as a view of the data.
+func (c *cursor) text() string {
+	if rest := c.data[c.at:]; len(rest) > 0 && rest[0]&0x81 == 0 && int(rest[0]>>1) < len(rest) {
+		end := 1 + int(rest[0]>>1)
+		c.at += end
+		return wire.View(rest[1:end])
+	}
+	return wire.View(c.take(c.long()))
+}

@@ -98,10 +98,19 @@ func (s *Schema) AvroMeasure() func(data []byte) (int, error) {
 func readFields(c *cursor, steps []step, fills []fill, row []value.Value) {
 	for i := range steps {
 		s := &steps[i]
-		if s.slot >= 0 && row != nil {
-			row[s.slot] = s.plan.read(c, true)
-		} else {
-			s.plan.read(c, false)
+		keep := s.slot >= 0 && row != nil
+		var v value.Value
+		// The commonest types are worth sparing a call.
+		switch s.plan.op {
+		case opLong:
+			v = value.OfInt(c.long())
+		case opString:
+			v = value.OfString(c.text())
+		default:
+			v = s.plan.read(c, keep)
+		}
+		if keep {
+			row[s.slot] = v
 		}
 		if c.err != nil {
 			c.err = InField(s.name, c.err)
@@ -124,7 +133,7 @@ func (p *plan) read(c *cursor, keep bool) value.Value {
 	case opLong:
 		return value.OfInt(c.long())
 	case opString:
-		return value.OfString(view(c.take(c.long())))
+		return value.OfString(c.text())
 	case opTime:
 		return p.unit.read(c.long(), p.zone)
 	case opDecimal:
@@ -206,7 +215,7 @@ func (p *plan) readItems(c *cursor, keep bool) value.Value {
 		}
 		for ; count > 0 && c.err == nil; count-- {
 			if p.op == opMap {
-				if name := view(c.take(c.long())); keep {
+				if name := c.text(); keep {
 					names = append(names, name)
 				}
 			}

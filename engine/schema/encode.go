@@ -12,6 +12,7 @@ import (
 	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/engine/wire"
 )
 
 // ErrEmpty reports nil in a field that cannot hold it.
@@ -173,7 +174,7 @@ func appendBytes(dst []byte, n *node, v value.Value) ([]byte, error) {
 	case err != nil:
 		return dst, fmt.Errorf("%s is not bytes; write them in hex, like 0aff", diag.Quote(v.Str()))
 	case n.base == avroBytes:
-		return appendString(dst, view(data)), nil
+		return appendString(dst, wire.View(data)), nil
 	case len(data) == 0:
 		// The filler of a fixed type.
 		return append(dst, make([]byte, n.size)...), nil

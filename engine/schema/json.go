@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/engine/wire"
 )
 
 var (
@@ -94,12 +95,12 @@ func (r *jsonReader) text() (string, error) {
 	written := r.data[end-len(raw) : end]
 	switch {
 	case written[0] != '"':
-		return view(written), nil
+		return wire.View(written), nil
 	case bytes.IndexByte(written, '\\') < 0:
-		return view(written[1 : len(written)-1]), nil
+		return wire.View(written[1 : len(written)-1]), nil
 	default:
 		unquoted, err := jsontext.AppendUnquote(nil, written)
-		return view(unquoted), err
+		return wire.View(unquoted), err
 	}
 }
 

@@ -16,8 +16,11 @@ const (
 	// The log may grow to logSlack times the state, plus minLogBytes, before a snapshot.
 	logSlack    = 4
 	minLogBytes = 1 << 20
-	// minFlushBytes keeps a small state from being written out again and again.
-	minFlushBytes = 16 << 20
+	// Flushes and snapshots cost as much as the state is large, however little has
+	// changed. So they keep some checkpoints apart, unless the log grows by a lot.
+	flushSpacing, urgentFlushBytes  = 200, 128 << 20
+	snapshotSpacing, urgentLogBytes = 600, 512 << 20
+	minFlushBytes                   = 4 << 20
 	// warmSlice is how many keys a checkpoint loads after a restart.
 	warmSlice     = 8192
 	maxQueuedKeys = 1 << 15
@@ -33,6 +36,8 @@ var (
 type cachePolicy struct {
 	// unflushedBytes is how much of the log a restart would have to replay.
 	unflushedBytes int
+	// sinceFlush and sinceSnapshot count deltas.
+	sinceFlush, sinceSnapshot int
 	// hand is the slab that was last evicted.
 	hand int
 	// warmFrom is the next key to load ahead of need, or nil.
@@ -62,6 +67,8 @@ func (s *Store) SweepSoon() { s.cache.sweepSoon = true }
 // tidy reclaims and refills memory, which is safe whenever no change awaits a Delta.
 func (s *Store) tidy(budget int) {
 	s.mem.compact()
+	s.cache.sinceFlush++
+	s.cache.sinceSnapshot++
 	if s.cache.snapshotEnded && !s.complete && s.cache.warmFrom == nil && s.log.snapshot*3 < int64(budget) {
 		s.cache.warmFrom = firstKey
 	}
@@ -72,27 +79,30 @@ func (s *Store) tidy(budget int) {
 }
 
 func (s *Store) needsSnapshot() bool {
-	return s.pass == nil && (s.cache.sweepSoon || s.log.bytes > logSlack*max(s.log.snapshot, int64(s.mem.live))+minLogBytes)
+	excess := s.log.bytes - logSlack*max(s.log.snapshot, int64(s.mem.live))
+	return s.pass == nil && (s.cache.sweepSoon || excess > urgentLogBytes || excess > minLogBytes && s.cache.sinceSnapshot > snapshotSpacing)
 }
 
 // NeedsDisk reports whether the Store should stay unchanged after a Delta until
 // Committed, because it is time to write to the disk.
 func (s *Store) NeedsDisk(budget int) bool {
-	return s.needsSnapshot() || s.cache.unflushedBytes > max(s.mem.live, minFlushBytes) || s.Bytes() > budget
+	unflushed := s.cache.unflushedBytes
+	return s.needsSnapshot() || s.Bytes() > budget || unflushed > max(s.mem.live, urgentFlushBytes) ||
+		unflushed > max(s.mem.live/2, minFlushBytes) && s.cache.sinceFlush > flushSpacing
 }
 
 // Committed says that the Store is unchanged since a Delta that is now in the log,
-// and that the log reaches offset. It brings memory under budget bytes.
+// and that the log reaches offset. It flushes, and brings memory under budget bytes.
 func (s *Store) Committed(offset int64, budget int) error {
-	if s.log.offset = max(s.log.offset, offset); !s.NeedsDisk(budget) {
+	if s.log.offset = max(s.log.offset, offset); s.err != nil {
 		return s.err
 	}
-	if err := s.Flush(); err != nil {
+	if err := s.flush(); err != nil {
 		return err
 	}
 	if s.needsSnapshot() {
 		s.pass = &snapshotPass{cursor: firstKey, first: s.log.next, bytesBefore: s.log.bytes}
-		s.cache.sweepSoon = false
+		s.cache.sweepSoon, s.cache.sinceSnapshot = false, 0
 	}
 	return cmp.Or(s.err, s.keepWithin(budget))
 }
@@ -120,7 +130,7 @@ func (s *Store) keepWithin(budget int) error {
 	if s.Bytes() <= budget {
 		return nil
 	}
-	if err := s.Flush(); err != nil {
+	if err := s.flush(); err != nil {
 		return err
 	}
 	s.forgetQueues()
@@ -143,8 +153,8 @@ func (s *Store) forgetQueues() {
 	s.queueEpoch++
 }
 
-// Flush writes what has changed to the disk. Call it only while all is committed.
-func (s *Store) Flush() error {
+// flush writes what has changed to the disk. Call it only while all is committed.
+func (s *Store) flush() error {
 	if s.cache.unflushedBytes == 0 {
 		return nil
 	}
@@ -173,7 +183,7 @@ func (s *Store) Flush() error {
 		s.fail(fmt.Errorf("writing state to disk: %w", err))
 		return s.err
 	}
-	s.cache.unflushedBytes = 0
+	s.cache.unflushedBytes, s.cache.sinceFlush = 0, 0
 	if s.queued.Len() > maxQueuedKeys {
 		s.forgetQueues()
 	}

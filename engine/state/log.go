@@ -54,13 +54,17 @@ type blockWriter struct {
 }
 
 func (w *blockWriter) begin() {
-	w.open = append(make([]byte, 0, min(w.expected, blockBytes+ownSlabFrom)+32), wire.Format)
+	w.open = append(make([]byte, 0, min(w.expected, blockBytes)+32), wire.Format)
 	for _, n := range [...]int64{w.log.next, w.log.first, w.log.bytes, w.log.snapshot} {
 		w.open = wire.AppendInt(w.open, n)
 	}
 }
 
 func (w *blockWriter) add(key, value []byte, isDeleted bool) {
+	size := len(key) + len(value) + 10
+	if len(w.open)+size > blockBytes {
+		w.end()
+	}
 	if w.open == nil {
 		w.begin()
 	}
@@ -68,9 +72,6 @@ func (w *blockWriter) add(key, value []byte, isDeleted bool) {
 		w.open = append(w.open, 0)
 	} else {
 		w.open = append(wire.AppendCount(w.open, len(value)+1), value...)
-	}
-	if len(w.open) >= blockBytes {
-		w.end()
 	}
 }
 
@@ -87,10 +88,13 @@ func (w *blockWriter) end() {
 
 // Delta returns the blocks to append to the log in the next checkpoint.
 func (s *Store) Delta(sweep Sweeper, budget int) ([]Block, error) {
-	w := blockWriter{log: &s.log, expected: s.ChangedBytes()}
+	w := blockWriter{log: &s.log, expected: s.ChangedBytes() + s.largeBytes}
 	passEnded := s.pass != nil && s.copySlice(&w, sweep)
 	written := 0
-	for _, r := range s.changed {
+	for i, r := range s.changed {
+		if i%prefetchBatch == 0 {
+			s.mem.touch(s.changed[i:min(i+prefetchBatch, len(s.changed))])
+		}
 		e := s.mem.at(r)
 		if !e.has(dirty) {
 			continue
@@ -102,7 +106,7 @@ func (s *Store) Delta(sweep Sweeper, budget int) ([]Block, error) {
 		}
 	}
 	w.end()
-	s.changed = s.changed[:0]
+	s.changed, s.largeBytes = s.changed[:0], 0
 	s.cache.unflushedBytes += written
 	if passEnded {
 		s.endPass(&w)

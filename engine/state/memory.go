@@ -49,8 +49,10 @@ func (e entry) value() []byte {
 	return e[e.valueStart():end:end]
 }
 
+func (e entry) setLength(length int) { binary.LittleEndian.PutUint32(e[4:], uint32(length)) }
+
 func (e entry) setValue(value []byte) {
-	binary.LittleEndian.PutUint32(e[4:], uint32(len(value)))
+	e.setLength(len(value))
 	copy(e[e.valueStart():], value)
 }
 
@@ -75,6 +77,8 @@ type memory struct {
 	current int
 	// allocated counts the slabs' bytes, and live those of entries in use.
 	allocated, live int
+	// touched keeps the compiler from dropping reads that only fill the cache.
+	touched byte
 }
 
 func newMemory() memory {
@@ -136,6 +140,9 @@ func (m *memory) allocate(size int) ref {
 func (m *memory) newSlab(size int) int {
 	m.allocated += size
 	fresh := slab{data: make([]byte, 0, size)}
+	if size == maxSlab {
+		preferHugePages(fresh.data)
+	}
 	if last := len(m.free) - 1; last >= 0 {
 		number := m.free[last]
 		m.free, m.slabs[number] = m.free[:last], fresh
@@ -155,6 +162,7 @@ func (m *memory) discard(r ref) {
 func (m *memory) grow() {
 	old := m.index
 	m.index, m.shift = make([]uint64, 2*len(old)), m.shift-1
+	preferHugePages(m.index)
 	for _, slot := range old {
 		if slot == 0 {
 			continue

@@ -22,6 +22,10 @@ type Store struct {
 	// complete is true while every key is in memory, so a miss needs no disk.
 	complete bool
 	changed  []ref
+	// largeBytes is the size of what has been reserved since the last Delta.
+	largeBytes int
+	// expected holds the hashes of the keys for the next Prefetch.
+	expected []uint64
 
 	// queued holds the queue keys that are unflushed, or loaded by their Queue.
 	queued btree.Set[string]
@@ -60,6 +64,17 @@ func (s *Store) Put(key, value []byte) { s.write(key, value, dirty|unflushed, s.
 // Insert is Put for a key that is known to be absent. If it is deleted soon,
 // it costs the log and the disk nothing.
 func (s *Store) Insert(key, value []byte) { s.write(key, value, dirty|unflushed, true) }
+
+// Reserve inserts a key that has never been used, and returns its value to fill.
+func (s *Store) Reserve(key []byte, size int) []byte {
+	hash := hashOf(key)
+	position, _ := s.mem.find(key, hash)
+	r := s.mem.write(position, hash, key, nil, size, dirty|unflushed)
+	s.changed = append(s.changed, r)
+	s.largeBytes += size
+	s.mem.at(r).setLength(size)
+	return s.mem.at(r).value()
+}
 
 // Delete removes the key, if it is there.
 func (s *Store) Delete(key []byte) { s.write(key, nil, dirty|unflushed|deleted, s.complete) }

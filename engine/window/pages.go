@@ -50,9 +50,9 @@ func (w *Window) page(number int) (following, elements []byte) {
 func (w *Window) closePage() {
 	page := append([]byte{0}, w.open...)
 	w.store.Insert(w.pageKey(w.tail), page)
-	w.back.addElements(page[1:])
+	w.back.merge(w.opened)
 	w.tail++
-	w.open = w.open[:0]
+	w.open, w.opened = w.open[:0], w.opened[:0]
 }
 
 // turnPages moves the back stack to the front, once the front is empty.
@@ -100,7 +100,12 @@ func (w *Window) Expire(from int64) {
 		}
 	}
 	w.pages = pages{back: w.back[:0]}
-	w.open = w.open[:copy(w.open, w.open[w.expireElements(w.open, from):])]
+	if n := w.expireElements(w.open, from); n > 0 {
+		w.open, w.opened = w.open[:copy(w.open, w.open[n:])], w.opened[:0]
+		// Summaries keep views, and open is overwritten when a page is closed.
+		w.remaining = append(w.remaining[:0], w.open...)
+		w.opened.addElements(w.remaining)
+	}
 }
 
 // startsBefore reports whether the head page has an element older than from.

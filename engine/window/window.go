@@ -37,10 +37,12 @@ type Window struct {
 	running summaries
 	// open holds the newest elements, which fill no page yet.
 	open []byte
+	// opened summarizes them in a window that slides. With few it is not stored.
+	opened summaries
 	pages
 
-	headKey, partKey, loaded, encoded []byte
-	total, part                       summaries
+	headKey, partKey, loaded, remaining, encoded []byte
+	total, part                                  summaries
 }
 
 // New returns a cursor for the step that a slot names.
@@ -67,6 +69,11 @@ func (w *Window) Load(store *state.Store, key string) bool {
 		w.pages.read(&r)
 	}
 	w.running.read(&r)
+	if flags&hasOpened != 0 {
+		w.opened.read(&r)
+	} else {
+		w.opened.addElements(r.Rest())
+	}
 	w.open = append(w.open, r.Rest()...)
 	store.Check(&r)
 	return true
@@ -75,11 +82,12 @@ func (w *Window) Load(store *state.Store, key string) bool {
 const (
 	isArmed byte = 1 << iota
 	hasPages
+	hasOpened
 )
 
 func (w *Window) reset() {
 	w.End, w.Armed, w.newest = math.MinInt64, false, math.MinInt64
-	w.running, w.open = w.running[:0], w.open[:0]
+	w.running, w.open, w.opened = w.running[:0], w.open[:0], w.opened[:0]
 	w.pages = pages{back: w.back[:0]}
 }
 
@@ -90,12 +98,18 @@ func (w *Window) Save() {
 	if w.Armed {
 		flags = isArmed
 	}
+	if len(w.open) > pageBytes/8 {
+		flags |= hasOpened
+	}
 	if w.head < w.tail {
 		b = w.pages.appendTo(append(b, flags|hasPages))
 	} else {
 		b = append(b, flags)
 	}
-	w.encoded = append(w.running.appendTo(b), w.open...)
+	if b = w.running.appendTo(b); flags&hasOpened != 0 {
+		b = w.opened.appendTo(b)
+	}
+	w.encoded = append(b, w.open...)
 	w.store.Put(w.headKey, w.encoded)
 }
 
@@ -113,6 +127,9 @@ func (w *Window) Newest() int64 { return w.newest }
 func (w *Window) Add(time int64, values []value.Value) {
 	// Elements must stay in order, also for a straggler after a change of version.
 	w.newest = max(w.newest, time)
+	if len(w.open) >= pageBytes {
+		w.closePage()
+	}
 	element := w.encoded[:0]
 	for i, tag := range w.tags {
 		v, f := values[i], tag.function()
@@ -126,18 +143,18 @@ func (w *Window) Add(time int64, values []value.Value) {
 		case f < distinct && !w.slides:
 			w.running.add(tag, v)
 			continue
+		case f == count:
+			w.opened.add(tag, value.Value{})
+		case f < distinct:
+			w.opened.add(tag, v)
 		}
 		if element = wire.AppendCount(element, int(tag)); f != count {
 			element = value.AppendBinary(element, v)
 		}
 	}
-	if w.encoded = element; len(element) == 0 {
-		return
+	if w.encoded = element; len(element) > 0 {
+		w.open = wire.AppendBytes(wire.AppendInt(w.open, w.newest), element)
 	}
-	if len(w.open) >= pageBytes {
-		w.closePage()
-	}
-	w.open = wire.AppendBytes(wire.AppendInt(w.open, w.newest), element)
 }
 
 // see records when a value was last seen, and reports whether it is new.
@@ -188,7 +205,7 @@ func readValue(r *wire.Reader) (Tag, value.Value) {
 func (w *Window) Results(results []value.Value) error {
 	w.total = w.total[:0]
 	w.summarizePages()
-	w.total.addElements(w.open)
+	w.total.merge(w.opened)
 	w.total.merge(w.running)
 	for i, tag := range w.tags {
 		var err error

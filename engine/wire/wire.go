@@ -42,15 +42,12 @@ func Ordered(b []byte) int64 { return int64(binary.BigEndian.Uint64(b) ^ 1<<63) 
 // AppendRank appends n in as few bytes as it needs. They sort as the numbers do.
 func AppendRank(dst []byte, n int64) []byte {
 	size := (bits.Len64(uint64(n^n>>63)) + 7) / 8
+	length := 0x80 + size
 	if n < 0 {
-		dst = append(dst, byte(0x7f-size))
-	} else {
-		dst = append(dst, byte(0x80+size))
+		length = 0x7f - size
 	}
-	for ; size > 0; size-- {
-		dst = append(dst, byte(n>>(8*size-8)))
-	}
-	return dst
+	dst = binary.BigEndian.AppendUint64(append(dst, byte(length)), uint64(n)<<(64-8*size))
+	return dst[:len(dst)-8+size]
 }
 
 // AppendSortable appends text so that it sorts as it does alone, whatever follows.
@@ -62,6 +59,21 @@ func AppendSortable(dst []byte, text string) []byte {
 		}
 		dst, text = append(dst, 0, 0xff), after
 	}
+}
+
+// Uvarint is binary.Uvarint without a branch for each byte, which the processor
+// could not predict.
+func Uvarint(b []byte) (n uint64, size int) {
+	const continues = 0x8080808080808080
+	if len(b) < 8 || binary.LittleEndian.Uint64(b)&continues == continues {
+		return binary.Uvarint(b)
+	}
+	n = binary.LittleEndian.Uint64(b)
+	last := ^n & continues
+	n &= (last ^ (last - 1)) &^ continues
+	n = n&0x007f007f007f007f | n&0x7f007f007f007f00>>1
+	n = n&0x00003fff00003fff | n&0x3fff00003fff0000>>2
+	return n&0x000000000fffffff | n&0x0fffffff00000000>>4, bits.TrailingZeros64(last)/8 + 1
 }
 
 // View returns b as a string without copying. It is valid while b is unchanged.
@@ -113,7 +125,7 @@ func (r *Reader) uvarint() uint64 {
 		r.at++
 		return uint64(r.buf[r.at-1])
 	}
-	n, size := binary.Uvarint(r.buf[r.at:])
+	n, size := Uvarint(r.buf[r.at:])
 	if size <= 0 {
 		r.Fail()
 		return 0
@@ -153,7 +165,14 @@ func (r *Reader) Format() error {
 }
 
 // Bytes reads what AppendBytes wrote.
-func (r *Reader) Bytes() []byte { return r.Take(r.Count()) }
+func (r *Reader) Bytes() []byte {
+	if rest := r.buf[r.at:]; len(rest) > 0 && int(rest[0]) < min(len(rest), 0x80) {
+		end := 1 + int(rest[0])
+		r.at += end
+		return rest[1:end:end]
+	}
+	return r.Take(r.Count())
+}
 
 // Take reads n bytes.
 func (r *Reader) Take(n int) []byte {

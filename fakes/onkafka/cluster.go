@@ -32,6 +32,10 @@ const (
 // A Cluster makes platforms on some brokers. Schemas always go to a registry of
 // its own, so that scenarios leave nothing in a real one.
 type Cluster struct {
+	// IsPrivate says that the brokers were started for the scenarios, so that
+	// the login in weir.yaml is not for them.
+	IsPrivate bool
+
 	brokers  []string
 	embedded *broker.Broker
 	registry *fakeregistry.Server
@@ -39,7 +43,7 @@ type Cluster struct {
 
 // Start uses the given brokers, or without any the embedded one.
 func Start(ctx context.Context, brokers []string) (c *Cluster, err error) {
-	c = &Cluster{brokers: brokers}
+	c = &Cluster{brokers: brokers, IsPrivate: len(brokers) == 0}
 	if c.registry, err = fakeregistry.Start(""); err != nil {
 		return nil, err
 	}
@@ -62,11 +66,11 @@ func (c *Cluster) Close() {
 	}
 }
 
-// New returns an empty platform. On brokers other than the embedded one, it logs
+// New returns an empty platform. Unless the brokers are private, it logs
 // in as the project's weir.yaml says.
 func (c *Cluster) New(ctx context.Context, p *project.Project, services engine.Services) (fakes.Platform, error) {
 	connection := p.Kafka
-	if c.embedded != nil {
+	if c.IsPrivate {
 		connection = project.Kafka{}
 	}
 	connection.Brokers = c.brokers
@@ -89,7 +93,7 @@ func (c *Cluster) New(ctx context.Context, p *project.Project, services engine.S
 		Schemas: schemas.Lookup, Services: services, Now: k.clock.Load, Traces: func(key string) bool { return !generators.IsStranger(key) },
 	}
 	k.client, err = kgo.NewClient(append(options,
-		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.MetadataMinAge(10*time.Millisecond))...)
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.UnknownTopicRetries(-1), kgo.MetadataMinAge(10*time.Millisecond))...)
 	if err != nil {
 		return nil, err
 	}
