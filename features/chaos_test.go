@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -86,7 +87,7 @@ func BenchmarkChaos(b *testing.B) {
 			b.Fatal(err)
 		}
 		words := strings.Fields(out.String())
-		fmt.Sscan(words[slices.Index(words, "scenarios")-1], &scenarios)
+		scenarios, _ = strconv.Atoi(words[slices.Index(words, "scenarios")-1])
 	}
 	b.ReportMetric(float64(b.N*runs*scenarios)/b.Elapsed().Seconds(), "runs/s")
 }

@@ -37,8 +37,7 @@ func readAhead(rows iter.Seq2[eventfile.Row, error]) iter.Seq2[*eventfile.Row, e
 
 func fillBatches(rows iter.Seq2[eventfile.Row, error], empty <-chan []readRow, full chan<- []readRow) {
 	defer close(full)
-	batch, isOpen := <-empty, true
-	size := 0
+	batch, size := <-empty, 0
 	for row, err := range rows {
 		batch, size = append(batch, readRow{row, err}), size+len(row.Body)
 		for _, v := range row.Values {
@@ -46,10 +45,11 @@ func fillBatches(rows iter.Seq2[eventfile.Row, error], empty <-chan []readRow, f
 		}
 		if len(batch) == aheadRows || size > aheadBytes {
 			full <- batch
-			if batch, isOpen = <-empty; !isOpen {
+			next, isOpen := <-empty
+			if !isOpen {
 				return
 			}
-			size = 0
+			batch, size = next, 0
 		}
 	}
 	full <- batch

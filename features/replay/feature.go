@@ -106,7 +106,8 @@ func (w *featureWriter) happenings(story []happening) {
 		rows = w.appendRow(rows, h)
 		if next := story[i+1:]; len(next) == 0 || next[0].in != h.in || next[0].values == nil {
 			w.step("When", `"`+h.in.Name+`" receives:`)
-			w.doc(string(rows))
+			// Gherkin would take the backslashes out of three escaped quotes.
+			w.doc(strings.ReplaceAll(string(rows), `\"\"\"`, `\"\u0022\u0022`))
 			rows = nil
 		}
 	}

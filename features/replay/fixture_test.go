@@ -77,12 +77,12 @@ func writeRows(t testing.TB, in *project.Input, format string, rows func(func([]
 	var block []byte
 	var count int64
 	endBlock := func() {
-		out.Write(append(counted(binary.AppendVarint(nil, count), string(block)), marker...))
+		_, _ = out.Write(append(counted(binary.AppendVarint(nil, count), string(block)), marker...))
 		block, count = block[:0], 0
 	}
 	switch format {
 	case "avro":
-		out.Write(append(counted(counted([]byte("Obj\x01\x02"), "avro.schema"), in.Schema.Avro), "\x00"+marker...))
+		_, _ = out.Write(append(counted(counted([]byte("Obj\x01\x02"), "avro.schema"), in.Schema.Avro), "\x00"+marker...))
 	case "csv":
 		fmt.Fprintln(out, strings.Join(in.Schema.Type.FieldNames(), ","))
 	}
@@ -93,7 +93,7 @@ func writeRows(t testing.TB, in *project.Input, format string, rows func(func([]
 				endBlock()
 			}
 		case "jsonl":
-			out.Write(append(must(in.Schema.AppendJSON(nil, row)), '\n'))
+			_, _ = out.Write(append(must(in.Schema.AppendJSON(nil, row)), '\n'))
 		case "csv":
 			cells := make([]string, len(row))
 			for i, v := range row {

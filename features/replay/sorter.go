@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -177,7 +178,7 @@ func (s *sorter) merge() *merge {
 // next moves to the next entry. If there is none, err may say why.
 func (m *merge) next() bool {
 	if m.data != nil {
-		if err := m.cursors[0].step(); err == io.EOF {
+		if err := m.cursors[0].step(); errors.Is(err, io.EOF) {
 			last := len(m.cursors) - 1
 			m.cursors[0], m.cursors[last], m.cursors = m.cursors[last], nil, m.cursors[:last]
 		} else {

@@ -145,7 +145,7 @@ var stoppingKinds = []trigger.StepKind{trigger.Filter, trigger.FollowedBy, trigg
 
 func (t *subject) gaps() (gaps []diag.Problem) {
 	for i, step := range t.Program.Steps {
-		never := ""
+		var never string
 		switch {
 		case !t.outcomes[i][engine.Passed]:
 			never = "passed"
