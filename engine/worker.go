@@ -81,6 +81,12 @@ func NewWorker(config Config) (*Worker, error) {
 // Own gives the worker a shard, with its log replayed. Read the control topic to
 // its end before the next Checkpoint, and the tables too before the next Advance.
 func (w *Worker) Own(number int, store *state.Store) {
+	// What is already on its way to the shard still goes through the topic.
+	for _, s := range w.owned {
+		if len(s.links[number].items) > 0 {
+			s.send(number, nil)
+		}
+	}
 	w.shards[number] = newShard(w, number, store)
 	w.listOwned()
 }

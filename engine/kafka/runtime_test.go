@@ -256,3 +256,31 @@ func TestWhatWaitsMakesNothingLateAndStaysWithinTheBudget(t *testing.T) {
 		t.Errorf("%d sent, %d rejected, %d bytes in memory", len(results.Sent), len(results.Rejects), peak)
 	}
 }
+
+func TestEventsOnTheirWayToAShardSurviveItsMoveToTheSender(t *testing.T) {
+	r := newRig(t, strings.Replace(platform, "partitions: 2", "partitions: 4", 1))
+	r.config.Interval = 5 * time.Millisecond
+	a, b := r.worker("a"), r.worker("b")
+	r.request(counting, "{{ who }}")
+	for isBusy := true; isBusy; {
+		busyA, errA := a.Step(r.ctx)
+		busyB, errB := b.Step(r.ctx)
+		r.must(errors.Join(errA, errB))
+		isBusy = busyA || busyB || a.Shards() != 2 || b.Shards() != 2
+	}
+	var names []string
+	for i := range 40 {
+		names = append(names, strconv.Itoa(100+i))
+		r.produce(r.record("calls", i%4, 0, names[i], 1))
+	}
+	// It commits nothing of what it reads until it has the other's shards.
+	_, err := a.Work(r.ctx)
+	r.must(errors.Join(err, b.Stop()))
+	for a.Shards() < 4 {
+		_, err := a.Work(r.ctx)
+		r.must(err)
+	}
+	r.ping("calls", 1, 0, 1, 2, 3)
+	r.settle(a)
+	r.expect(0, names...)
+}

@@ -3,6 +3,7 @@ Feature: The usual rate is that of the same time last week
 
   Calls come at 60 a minute from 08:00 to 22:00, and at 6 a minute through the night.
 
+  @slow
   Scenario: After a week of daily rhythm a quiet night is no alert, and a morning that does not come is one
     Given I submit the trigger "unbilled-call"
     And "calls" carries 6 events per minute
