@@ -43,8 +43,7 @@ type runbook struct {
 }
 
 func (c *Console) listAlerts(r *http.Request) ([]alertView, error) {
-	workers, err := c.countWorkers(r)
-	return c.metrics.alertStates(workers), err
+	return c.metrics.alertStates(c.countWorkers(r.Context()).Workers), nil
 }
 
 func (m *metrics) alertStates(workers int) (views []alertView) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -37,6 +38,7 @@ type Console struct {
 	rejects        tail[reject]
 	traces         traces
 	metrics        *metrics
+	workers        atomic.Int64
 
 	stop     context.CancelFunc
 	sampling sync.WaitGroup

@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-
 	"github.com/weirlab/weir/dashboards"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/schema"
@@ -81,28 +79,4 @@ func fieldsOf(record *value.Type, prefix string, isRequired bool) []field {
 		fields = append(append(fields, own), fieldsOf(f.Type, own.Name+".", own.IsRequired)...)
 	}
 	return fields
-}
-
-type statusView struct {
-	// Workers counts the members of the platform's group.
-	Workers int `json:"workers"`
-	Firing  int `json:"firing"`
-}
-
-func (c *Console) status(r *http.Request) (status statusView, err error) {
-	if status.Workers, err = c.countWorkers(r); err != nil {
-		return status, err
-	}
-	for _, alert := range c.metrics.alertStates(status.Workers) {
-		if alert.State == firing {
-			status.Firing++
-		}
-	}
-	return status, nil
-}
-
-func (c *Console) countWorkers(r *http.Request) (int, error) {
-	group := c.control.Topics.Group()
-	described, err := kadm.NewClient(c.control.Client).DescribeGroups(r.Context(), group)
-	return len(described[group].Members), err
 }

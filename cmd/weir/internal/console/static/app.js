@@ -55,9 +55,11 @@ function platformNotice() {
     if (!status) return; // Each page reports this itself.
     update(firing, status.firing > 0 && badge(`${status.firing} firing`, 'bad'));
     update(body,
-      status.workers === 0 && notice('warn', 'No worker is running the engine at the moment. Events and submissions wait in Kafka.'),
+      status.trouble && notice('bad', `The Kafka brokers do not answer: ${status.trouble}`),
+      !status.trouble && status.workers === 0 && notice('warn', 'No worker is running the engine at the moment. Events and submissions wait in Kafka.'),
       status.workers > 1 && notice('plain', h('strong', {}, `This is one of ${status.workers} workers. `),
-        'Charts, funnels, alerts and “why” cover only its share; Grafana has the sum. Triggers, notifications, and late and failed events are the whole platform’s.'));
+        'Charts, counts, alerts and the steps in “Why” cover only its share; Grafana and ', h('code', {}, 'weir trace'),
+        ' have them all. The lists of triggers, notifications, and late and failed events are the whole platform’s.'));
   }).element;
 }
 

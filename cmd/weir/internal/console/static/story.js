@@ -34,7 +34,7 @@ export function dossierView({ story, notifications, rejects }, noSteps) {
 /** @param {Input[]} inputs @returns {string} */
 export function waitNote(inputs) {
   const longest = Math.max(...inputs.map((input) => input.lateness));
-  return longest > 0 ? `A trigger that counts, compares or looks up first waits for the source’s lateness: up to ${duration(longest / 1000)} here.` : '';
+  return longest > 0 ? `A trigger that does more than filter first waits for the source’s lateness: up to ${duration(longest / 1000)} here.` : '';
 }
 
 /** @param {StoryEvent} event @returns {HTMLElement} */

@@ -37,7 +37,9 @@ function explanation({ project, signal }, key) {
     dossier.story.watched
       ? notice('good', h('span', {}, 'This key is watched: its steps are recorded.'), button('Stop watching', () => watch(false)))
       : notice('plain', h('span', {}, unwatched), button('Watch this key', () => watch(true))),
-    ...dossierView(dossier, empty('No step is recorded for this key', 'Steps appear when its next event reaches a trigger. ', waitNote(project.inputs))),
+    ...dossierView(dossier, empty('No step is recorded for this key', dossier.story.watched
+      ? `Steps appear when its next event reaches a trigger. ${waitNote(project.inputs)}`
+      : 'Watch it to see what becomes of its next events.')),
   ]);
   return [outcome, region.element];
 }
