@@ -117,7 +117,7 @@ var (
 	Lag = gauge("lag", Count, Sum,
 		"Records that are in Kafka and not yet in a checkpoint.", SourceLabel, PartitionLabel)
 	LagSeconds = gauge("lag_seconds", Seconds, Max,
-		"How long the oldest of those records has been in Kafka.", SourceLabel, PartitionLabel)
+		"How long the oldest record that is not yet in a checkpoint has been in Kafka.", SourceLabel, PartitionLabel)
 	Pings = counter("pings", Count,
 		"Pings read.", SourceLabel)
 	PingSilence = gauge("ping_silence_seconds", Seconds, Max,
