@@ -182,6 +182,13 @@ func (n *node) turn(ctx context.Context) error {
 	if err := n.work(ctx); err != nil {
 		return err
 	}
+	if other := s.nodes[(slices.Index(s.nodes, n)+1)%len(s.nodes)]; other != n && len(other.assigned) > 0 && s.happens(Takeover) {
+		other.kill()
+		n.assigned, other.assigned = append(n.assigned, other.assigned[0]), other.assigned[1:]
+		if err := n.work(ctx); err != nil {
+			return err
+		}
+	}
 	if s.happens(LateCheckpoint) {
 		n.hasWork = true
 		return nil

@@ -19,6 +19,8 @@ const (
 	CrashAfterCommit Choice = "a crash in the commit"
 	// Zombie replaces a worker, which then tries to commit.
 	Zombie Choice = "a zombie worker"
+	// Takeover kills a worker and gives one of its shards to another in mid-turn.
+	Takeover Choice = "a shard taken over"
 	// LostDisk empties a worker's disk before it starts.
 	LostDisk Choice = "a lost disk"
 	// Snapshot starts a snapshot, with its sweep and the compaction of the log.

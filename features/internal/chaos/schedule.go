@@ -49,6 +49,7 @@ var kinds = []kind{
 	{name: "crash", choice: sim.CrashBeforeCommit, most: 16},
 	{name: "crash-in-commit", choice: sim.CrashAfterCommit, most: 8},
 	{name: "zombie", choice: sim.Zombie, most: 8},
+	{name: "takeover", choice: sim.Takeover, most: 8},
 	{name: "lost-disk", choice: sim.LostDisk, most: 8},
 	{name: "snapshot", choice: sim.Snapshot, most: 32},
 	{name: "flaky-webhook", choice: flakyHook, most: 8},
