@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/cucumber/godog"
+
 	"github.com/weirlab/weir/features/internal/report"
 	"github.com/weirlab/weir/features/internal/script"
 	"github.com/weirlab/weir/features/internal/steps"
@@ -40,9 +42,20 @@ func (s *suite) newWorld(ctx context.Context, scenario *script.Scenario, target 
 // step runs the next step. godog calls it no more once it has failed.
 func (a *attempt) step() error {
 	r := a.result
+	if a.suite.options.IsLive && r.Passed == 0 {
+		if r.Skipped = a.suite.language.WhyNotLive(r.Scenario); r.Skipped != "" {
+			a.suite.end(a.index)
+			return godog.ErrSkip
+		}
+	}
 	err := contain(func() error { return a.suite.language.Run(a.world, r.Scenario.Steps[r.Passed]) })
 	a.chronicle()
-	if err == nil {
+	if r.Skipped = a.world.Skipped(); r.Skipped != "" {
+		err = nil
+	} else if err == nil {
+		for _, note := range a.world.TakeNotes() {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s", r.Scenario.Steps[r.Passed].Place, note))
+		}
 		if r.Passed++; r.Passed < len(r.Scenario.Steps) {
 			return nil
 		}
@@ -53,9 +66,13 @@ func (a *attempt) step() error {
 	if interrupted := a.world.Context().Err(); interrupted != nil {
 		return interrupted
 	}
-	a.suite.end(a.index)
 	if r.Err != nil {
+		r.Skipped = ""
+	}
+	if a.suite.end(a.index); r.Err != nil {
 		return errors.New(r.Failure())
+	} else if r.Skipped != "" {
+		return godog.ErrSkip
 	}
 	return nil
 }

@@ -38,6 +38,9 @@ type Options struct {
 	Steps []Step
 	// Target makes each scenario's platform. Nil is the simulator.
 	Target Target
+	// IsLive says that Target joins a platform that is running. Scenarios then take
+	// turns, and those that need a platform of their own are skipped.
+	IsLive bool
 	// Command is how a failure says to run its scenario again, before the
 	// scenario's file:line. The default is "weir test".
 	Command string

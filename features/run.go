@@ -56,6 +56,9 @@ func (s *suite) run(ctx context.Context) (err error) {
 	if o.Target == nil {
 		o.Target = simulator
 	}
+	if o.IsLive {
+		o.Parallel = 1
+	}
 	if o.Output == nil {
 		o.Output = io.Discard
 	}
@@ -202,7 +205,7 @@ func (s *suite) conclude(ctx context.Context, took time.Duration) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case len(results) == 0:
+	case !slices.ContainsFunc(results, func(r *report.Result) bool { return r.Skipped == "" }):
 		return ErrNoScenarios
 	case slices.ContainsFunc(results, func(r *report.Result) bool { return r.Err != nil }):
 		return ErrFailed

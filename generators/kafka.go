@@ -22,7 +22,8 @@ const topicPatience = 10 * time.Second
 // Kafka is a connection to the topics of a project's inputs. It is safe to share.
 type Kafka struct {
 	Project *project.Project
-	client  *kgo.Client
+	// Client writes each record to the partition that it names.
+	Client *kgo.Client
 	// partitions is by the input's index.
 	partitions []int
 
@@ -50,7 +51,7 @@ func Connect(ctx context.Context, p *project.Project) (*Kafka, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, topicPatience, fmt.Errorf("gave up after %s; a worker creates the topics when it first starts", topicPatience))
 	defer cancel()
-	k, topics := &Kafka{Project: p, client: client, prefixes: map[registration][]byte{}}, kafka.NewFetcher(client)
+	k, topics := &Kafka{Project: p, Client: client, prefixes: map[registration][]byte{}}, kafka.NewFetcher(client)
 	for _, in := range p.Inputs {
 		if err := topics.Await(ctx, in.Topic); err != nil {
 			client.Close()
@@ -63,7 +64,7 @@ func Connect(ctx context.Context, p *project.Project) (*Kafka, error) {
 
 // Close drops what is not yet written.
 func (k *Kafka) Close() {
-	if k.client.Close(); k.schemas != nil {
+	if k.Client.Close(); k.schemas != nil {
 		k.schemas.Close()
 	}
 }
@@ -119,7 +120,7 @@ func (b *Batch) Len() int { return len(b.records) }
 func (b *Batch) Flush(ctx context.Context) ([]engine.Position, error) {
 	inputs, records := b.inputs, b.records
 	b.inputs, b.records = nil, nil
-	if failed, err := firstFailure(b.client.ProduceSync(ctx, records...)); err != nil {
+	if failed, err := firstFailure(b.Client.ProduceSync(ctx, records...)); err != nil {
 		return nil, fmt.Errorf("writing to the topic %q: %w", failed.Topic, err)
 	}
 	positions := make([]engine.Position, len(records))

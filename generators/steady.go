@@ -15,7 +15,9 @@ import (
 // they are among the StrangerCount from FirstStranger on, which fit an Avro int.
 const (
 	StrangerPrefix               = "weir-generated-"
-	FirstStranger, StrangerCount = math.MinInt32, 1 << 30
+	FirstStranger, StrangerCount = math.MinInt32, 1_000_000_000
+	// StrangerPattern is a regular expression that matches both, and few others.
+	StrangerPattern = `^(` + StrangerPrefix + `|-(1[1-9]|2[01])[0-9]{8}$)`
 )
 
 // Steady traffic cycles through this many keys.

@@ -103,7 +103,7 @@ func (g *generateFlags) run(cmd *cobra.Command, names []string) error {
 }
 
 func (g *generateFlags) start(plan *traffic.Plan, names []string) (stream *traffic.Stream, end int64, err error) {
-	p, start, span, rate := plan.Project, time.Now().UnixMilli()-plan.Trail(), longestStream, 0.0
+	p, start, span, rate := plan.Project, time.Now().UnixMilli(), longestStream, 0.0
 	var problems []error
 	note := func(flag string, err error) {
 		if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/weirlab/weir/engine/daemon"
 	"github.com/weirlab/weir/engine/kafka"
 	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/fakes/live"
 )
 
 const defaultRunAddress = "127.0.0.1:8470"
@@ -91,7 +92,11 @@ func runWorker(cmd *cobra.Command, p *project.Project, worker kafka.Config, web 
 	}
 	defer site.Close()
 	var pages *console.Console
-	worker.Committed = func(checkpoint engine.Checkpoint, status engine.Status) { pages.Committed(checkpoint, status) }
+	feed := &live.Feed{Project: p.Name}
+	worker.Committed = func(checkpoint engine.Checkpoint, status engine.Status) {
+		pages.Committed(checkpoint, status)
+		feed.Committed(checkpoint, status)
+	}
 	d, err := daemon.New(daemon.Config{Project: p, Worker: worker, Logs: cmd.ErrOrStderr()})
 	if err != nil {
 		return err
@@ -109,6 +114,7 @@ func runWorker(cmd *cobra.Command, p *project.Project, worker kafka.Config, web 
 	defer pages.Close()
 	mux := http.NewServeMux()
 	d.Mount(mux)
+	feed.Mount(mux)
 	pages.Mount(mux)
 	site.Serve(mux)
 	d.Monitor.Log.Info("worker started", "address", site.URL(), "data", worker.DataDir)

@@ -28,9 +28,10 @@ func testCommand() *cobra.Command {
 Each starts empty, on virtual time, with the nearest weir.yaml at or above its folder.`,
 		Example: `  weir test
   weir test features/promotion.feature:24
+  weir test --on live --url http://127.0.0.1:8480
   weir test --tags "@billing and not @slow" --format progress --format junit:reports/weir.xml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			closeTarget, err := target.open(cmd.Context(), &options)
+			closeTarget, err := target.open(cmd, &options)
 			if err != nil {
 				return err
 			}

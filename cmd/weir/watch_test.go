@@ -42,11 +42,11 @@ func TestWatchRunsAgainWhenATriggerChanges(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	expectRound("(2 passed)")
+	expectRound("(3 passed)")
 	save("id: unpaid-order\nsource: ordres\nnotify: {channel: email}\n")
 	expectRound(`did you mean "orders"?`)
 	save("id: unpaid-order\nsource: orders\nnotify: {channel: email}\n")
-	expectRound("(2 failed)")
+	expectRound("(1 passed, 2 failed)")
 	stop()
 	if _, err := io.Copy(io.Discard, reader); err != nil {
 		t.Errorf("an interrupt gave %v", err)

@@ -17,6 +17,7 @@ import (
 
 // What services and webhooks get unless weir.yaml says otherwise.
 const (
+	defaultEngineWait     = 10 * calendar.Second
 	DefaultServiceTimeout = 2 * calendar.Second
 	DefaultWebhookTimeout = 10 * calendar.Second
 	DefaultConcurrency    = 16
@@ -186,4 +187,11 @@ func (l *loader) registry(n *yamldoc.Node) Registry {
 		l.Require(n, "username")
 	}
 	return r
+}
+
+func (l *loader) engine(n *yamldoc.Node) *Engine {
+	if !l.Keys(n, "notifications", "wait") {
+		return nil
+	}
+	return &Engine{l.filled(l.Require(n, "notifications")), cmp.Or(l.positive(n.Get("wait")), defaultEngineWait)}
 }

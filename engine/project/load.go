@@ -60,7 +60,7 @@ func Parse(text string, start diag.Place, dir string) (*Project, error) {
 		return nil, err
 	}
 	l := loader{Project: &Project{Dir: dir}}
-	if l.Keys(root, "name", "timezone", "shards", "sources", "tables", "services", "channels", "kafka", "registry", "metrics", "logs", "alerts") {
+	if l.Keys(root, "name", "timezone", "shards", "sources", "tables", "services", "channels", "kafka", "registry", "metrics", "logs", "alerts", "engine") {
 		l.readProject(root)
 	}
 	if err := l.Problems.Err(); err != nil {
@@ -80,6 +80,7 @@ func (l *loader) readProject(root *yamldoc.Node) {
 	l.Shards = cmp.Or(l.count(root.Get("shards"), MaxShards), DefaultShards)
 	l.Metrics, l.Logs, l.Alerts = root.Get("metrics"), root.Get("logs"), root.Get("alerts")
 	l.Kafka, l.Registry = l.kafka(root.Get("kafka")), l.registry(root.Get("registry"))
+	l.Engine = l.engine(root.Get("engine"))
 
 	// A trigger names sources, tables and services in the same places.
 	taken := map[string]string{}

@@ -32,6 +32,16 @@ type Project struct {
 	// Metrics, Logs and Alerts are those sections as written, or nil. The
 	// packages that use them read them.
 	Metrics, Logs, Alerts *yamldoc.Node
+	// Engine is nil unless live scenarios may test an engine that is not Weir.
+	Engine *Engine
+}
+
+// An Engine is one that is not Weir.
+type Engine struct {
+	// Notifications is the topic that it writes, as JSON objects.
+	Notifications string
+	// Wait is the longest that a check waits for it.
+	Wait int64
 }
 
 // Topic returns the name of one of Weir's own topics, such as "notifications".

@@ -28,7 +28,7 @@ func Start(o Options) (*Broker, error) {
 		// kfake applies retention to compacted topics too, and by the records'
 		// timestamps, so the usual 7 days would drop state and a scenario's events.
 		// It also frees whole segments only, and keeps a file open for each.
-		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1", "log.segment.bytes": "4194304"}),
+		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1", "log.segment.bytes": "1048576"}),
 	}
 	if o.DataDir != "" {
 		options = append(options, kfake.DataDir(o.DataDir))

@@ -32,7 +32,8 @@ type janitor struct {
 	*Environment
 	admin *kadm.Client
 	// ends holds where the partitions ended at each sweep, the latest last.
-	ends []kadm.ListedOffsets
+	ends      []kadm.ListedOffsets
+	auditEnds []int64
 
 	fetcher *kafka.Fetcher
 	cursors []*kafka.Cursor
@@ -62,9 +63,12 @@ func (j *janitor) sweep(ctx context.Context) error {
 	if err = cmp.Or(err, ends.Error()); err != nil {
 		return err
 	}
-	j.ends = append(j.ends[max(len(j.ends)-sweepsKept*auditRetentions, 0):], ends)
+	j.ends = append(j.ends[max(len(j.ends)-sweepsKept, 0):], ends)
 	cuts := kadm.Offsets{}
-	cuts.AddOffset(j.own(engine.AuditTopic), 0, j.endBefore(sweepsKept*auditRetentions, j.own(engine.AuditTopic), 0), -1)
+	if j.auditEnds = append(j.auditEnds, j.endBefore(0, j.own(engine.AuditTopic), 0)); len(j.auditEnds) > sweepsKept*auditRetentions {
+		cuts.AddOffset(j.own(engine.AuditTopic), 0, j.auditEnds[0], -1)
+		j.auditEnds = j.auditEnds[1:]
+	}
 	j.cutInputs(cuts, status)
 	if err := cmp.Or(j.cutOutputs(ctx, cuts, ends), j.cutState(ctx, cuts)); err != nil {
 		return err

@@ -160,7 +160,7 @@ func (e *Environment) startSources(ctx context.Context, plan *traffic.Plan) erro
 	if err != nil {
 		return err
 	}
-	stream := plan.Start(e.options.Seed, time.Now().UnixMilli()-plan.Trail()-1)
+	stream := plan.Start(e.options.Seed, time.Now().UnixMilli()-1)
 	for _, in := range e.Project.Inputs {
 		if e.options.NoTraffic {
 			stream.Silence(in)
@@ -246,14 +246,15 @@ func (e *Environment) Push(ctx context.Context, input string, events []byte) ([]
 	return e.source.Push(ctx, input, events)
 }
 
-// Mount adds the engine's /healthz, /readyz and /metrics, and the fakes' /ingest,
-// /sink and /services.
+// Mount adds the engine's /healthz, /readyz, /metrics and /live, and the fakes'
+// /ingest, /sink and /services.
 func (e *Environment) Mount(mux *http.ServeMux) {
 	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
 		mux.HandleFunc("GET "+path, e.serveEngine)
 	}
 	mux.Handle("GET /sink", e.Sink)
 	mux.Handle("POST /sink", e.Sink)
+	e.worker.feed.Mount(mux)
 	e.source.Mount(mux)
 	e.Services.Mount(mux, e.Project)
 }

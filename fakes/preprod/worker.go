@@ -14,6 +14,7 @@ import (
 	"github.com/weirlab/weir/engine/deliver"
 	"github.com/weirlab/weir/engine/kafka"
 	"github.com/weirlab/weir/engine/telemetry/monitor"
+	"github.com/weirlab/weir/fakes/live"
 	"github.com/weirlab/weir/generators"
 )
 
@@ -26,6 +27,7 @@ const (
 // A worker is the environment's engine, through its stops and starts.
 type worker struct {
 	settings monitor.Settings
+	feed     *live.Feed
 	// current is nil while the engine is stopped.
 	current               atomic.Pointer[run]
 	isPaused, commitsFail atomic.Bool
@@ -54,6 +56,7 @@ func (w *worker) CommitError() error {
 
 func (w *worker) committed(checkpoint engine.Checkpoint, status engine.Status) {
 	w.status.Store(&status)
+	w.feed.Committed(checkpoint, status)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, listener := range w.listeners {
@@ -84,6 +87,7 @@ func (e *Environment) Daemon() *daemon.Daemon {
 }
 
 func (e *Environment) startEngine(ctx context.Context) error {
+	e.worker.feed = &live.Feed{Project: e.Project.Name, Brokers: e.Project.Kafka.Brokers, Registry: e.Project.Registry.URL}
 	e.onClose(func() {
 		// A fault that is being healed may be about to start the engine.
 		e.faults.mu.Lock()

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,7 @@ import (
 const (
 	// Interval is the time between a Feeder's writes, each of which ends in pings.
 	Interval = 250 * time.Millisecond
-	// grace is how long other producers have, at least, between dating an event
-	// and writing it. Where the lateness is shorter, the Feeder runs behind the clock.
+	// grace is how long every producer has, at least, between dating an event and writing it.
 	grace = 2 * calendar.Second
 	// maxBatch bounds the memory of a Feeder that is catching up.
 	maxBatch = 1 << 15
@@ -38,7 +38,7 @@ type Feeder struct {
 	stream  *Stream
 	batch   *generators.Batch
 	outlets []outlet
-	trail   int64
+	margin  int64
 	sent    int64
 }
 
@@ -47,19 +47,23 @@ type outlet struct {
 	isStopped bool
 }
 
-// Trail returns how far behind the wall's clock a project's Feeder runs.
-func (p *Plan) Trail() (trail int64) {
-	for _, in := range p.Project.Inputs {
+// marginOf returns what the shortest lateness lacks of the grace. A Feeder dates its
+// events that far ahead of the clock, so that no other producer makes them late.
+// It states arrivals and pings that far behind, so that it makes no other's late.
+func marginOf(p *project.Project) (margin int64) {
+	most := grace
+	for _, in := range p.Inputs {
 		if in.HasWatermark {
-			trail = max(trail, grace-in.Lateness)
+			margin = max(margin, grace-in.Lateness)
 		}
+		most = min(most, cmp.Or(in.MaxAhead, engine.Forever)/2)
 	}
-	return trail
+	return min(margin, most)
 }
 
 // NewFeeder returns a Feeder that the audit knows by the given name.
 func NewFeeder(stream *Stream, to *generators.Kafka, name string) (*Feeder, error) {
-	f := &Feeder{Limit: engine.Forever, End: engine.Forever, stream: stream, batch: &generators.Batch{Kafka: to}, trail: stream.plan.Trail()}
+	f := &Feeder{Limit: engine.Forever, End: engine.Forever, stream: stream, batch: &generators.Batch{Kafka: to}, margin: marginOf(stream.plan.Project)}
 	for _, flow := range stream.flows {
 		producer := generators.NewProducer(f.batch, flow.in)
 		if f.outlets = append(f.outlets, outlet{producer, flow.isLeftOut}); flow.in.HasWatermark {
@@ -96,7 +100,7 @@ func (f *Feeder) Sent() int64 {
 // CatchUp writes all that is due, as fast as the brokers take it, and reports
 // whether the Limit or the End is reached. Only one goroutine may call it or Run.
 func (f *Feeder) CatchUp(ctx context.Context) (isDone bool, err error) {
-	end := min(time.Now().UnixMilli()-f.trail, f.End)
+	end := min(time.Now().UnixMilli()+f.margin, f.End)
 	for isBehind := true; isBehind && !isDone && ctx.Err() == nil; {
 		f.mu.Lock()
 		err = f.queue(ctx, end)
@@ -147,7 +151,7 @@ func (f *Feeder) queue(ctx context.Context, end int64) error {
 			break
 		}
 		if to := f.outlets[event.Input.Index]; !to.isStopped {
-			if err := send(ctx, to.Producer, event); err != nil {
+			if err := f.send(ctx, to.Producer, event); err != nil {
 				return fmt.Errorf("generating an event of %q: %w", event.Input.Name, err)
 			}
 			f.sent++
@@ -156,20 +160,20 @@ func (f *Feeder) queue(ctx context.Context, end int64) error {
 	return f.ping(ctx, false)
 }
 
-func send(ctx context.Context, to *generators.Producer, event *Event) error {
-	m, err := to.Encode(ctx, event.Row, event.Time, event.Arrival)
+func (f *Feeder) send(ctx context.Context, to *generators.Producer, event *Event) error {
+	m, err := to.Encode(ctx, event.Row, event.Time, event.Arrival-2*f.margin)
 	if err != nil {
 		return err
 	}
 	if event.IsMalformed {
-		m = generators.Message{Key: m.Key, Value: []byte(malformed), Time: m.Time, Arrival: m.Arrival}
+		m = generators.Message{Key: m.Key, Value: []byte(malformed), Time: m.Arrival, Arrival: m.Arrival}
 	}
 	_, err = to.Send(ctx, m)
 	return err
 }
 
 func (f *Feeder) ping(ctx context.Context, isLast bool) (err error) {
-	now := f.stream.Clock
+	now := f.stream.Clock - 2*f.margin
 	for _, to := range f.outlets {
 		if to.isStopped || !to.Input.HasWatermark {
 			continue

@@ -18,6 +18,8 @@ const (
 	defaultNil = 0.1
 	// trials is how many of a maker's values must fit the schema.
 	trials = 64
+	// An Avro fixed type of more than maxFixedBytes gets zeros.
+	maxFixedBytes = 64
 )
 
 // A draw is what the values of one event are made from.
@@ -145,6 +147,9 @@ func (b rowBuilder) plausible(at place) maker {
 		} else if other := b.keyedBy(at.name); other != nil {
 			candidates[0] = memberOf(other.population(), at.Kind)
 		}
+	}
+	for size := 1; size <= maxFixedBytes && at.Kind == value.String; size++ {
+		candidates = append(candidates, constant(value.OfString(strings.Repeat("ab", size))))
 	}
 	for _, made := range candidates {
 		if b.misfit(at, made) == nil {

@@ -238,7 +238,8 @@ func (s *Stream) make(from, to *flow, row rowMaker, key member, origin []value.V
 	case chance < shares.Malformed+shares.Late:
 		s.event.Time -= lateness + leastLate + random.Int64N(mostLate-leastLate)
 	case chance < shares.Malformed+shares.Late+shares.OutOfOrder:
-		s.event.Time -= random.Int64N(lateness + 1)
+		// The rest of the lateness is for the event's way to the broker.
+		s.event.Time -= random.Int64N(max(lateness-grace, lateness/2) + 1)
 	}
 	s.isDuplicate = random.Float64() < to.shares.Duplicate
 	// The serials of two inputs never meet, and neither depends on the other's rate.

@@ -6,10 +6,13 @@ sources:
   orders:
     key: customerId
     time: at
+    # How far out of order events may come. Triggers with state wait this long.
+    lateness: 3s
     fields: {orderId: string, customerId: string, at: timestamp, amount: decimal}
   payments:
     key: customerId
     time: at
+    lateness: 3s
     fields: {orderId: string, customerId: string, at: timestamp}
 
 channels:

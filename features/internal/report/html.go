@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -62,6 +63,8 @@ type stepView struct {
 	// Step is nil for what happened after the last one.
 	*script.Step
 	timeline.Moment
+	// Day is the one whose times are shown without a date.
+	Day    time.Time
 	Number int
 	Status string
 }
@@ -79,6 +82,8 @@ func (h htmlReport) End(results []*Result, took time.Duration) error {
 		view := &scenarioView{Result: r, Number: i + 1, Status: "passed", Steps: stepsOf(r), Diagram: draw(r.Moments)}
 		if r.Err != nil {
 			view.Status, p.Failed = "failed", append(p.Failed, view)
+		} else if r.Skipped != "" {
+			view.Status = "skipped"
 		}
 		feature := p.Features[len(p.Features)-1]
 		feature.Views = append(feature.Views, view)
@@ -108,6 +113,11 @@ func stepsOf(r *Result) []stepView {
 	if last := len(steps); len(r.Moments) > last && len(r.Moments[last].Marks) > 0 {
 		steps = append(steps, stepView{Moment: r.Moments[last], Number: last + 1, Status: "unreached"})
 	}
+	if first := slices.IndexFunc(steps, func(s stepView) bool { return len(s.Marks) > 0 }); first >= 0 {
+		for i := range steps {
+			steps[i].Day = steps[first].Marks[0].Time
+		}
+	}
 	return steps
 }
 
@@ -121,7 +131,6 @@ func clipLines(text string) string {
 
 const timeOfDay = time.TimeOnly + ".999"
 
-// showTime leaves out the date if it is the clock's.
-func showTime(t, clock time.Time) string {
-	return strings.TrimPrefix(t.Format(time.DateOnly+" "+timeOfDay), clock.Format(time.DateOnly+" "))
+func showTime(t, day time.Time) string {
+	return strings.TrimPrefix(t.Format(time.DateOnly+" "+timeOfDay), day.Format(time.DateOnly+" "))
 }

@@ -50,6 +50,8 @@ type testCase struct {
 	Status  string   `xml:"status,attr"`
 	Time    seconds  `xml:"time,attr"`
 	Failure *failure `xml:"failure"`
+	Skipped *failure `xml:"skipped"`
+	Notes   string   `xml:"system-out,omitempty"`
 }
 
 type failure struct {
@@ -88,7 +90,12 @@ func (j junit) End(results []*Result, took time.Duration) error {
 			c.Status, c.Failure = "failed", &failure{Message: text[:strings.LastIndex(text, "\n")], Text: text}
 			suite.Failures++
 			all.Failures++
+		} else if r.Skipped != "" {
+			c.Status, c.Skipped = "skipped", &failure{Message: r.Skipped}
+			suite.Skipped++
+			all.Skipped++
 		}
+		c.Notes = strings.Join(r.Notes, "\n")
 		suite.Tests++
 		suite.Time += c.Time
 		suite.Cases = append(suite.Cases, c)

@@ -18,7 +18,11 @@ type Result struct {
 	// failed as a whole.
 	Passed int
 	Err    error
-	Took   time.Duration
+	// Skipped says why the scenario cannot run on its target, or is empty.
+	Skipped string
+	// Notes say what its checks could not prove.
+	Notes []string
+	Took  time.Duration
 	// Again is the command that runs the scenario alone.
 	Again string
 	// Moments has one for each step that ran, and then one for the scenario's end.

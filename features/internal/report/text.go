@@ -26,8 +26,14 @@ func (t text) paint(color colors.ColorFunc, words string) string {
 }
 
 func (t text) End(results []*Result, took time.Duration) error {
-	failed := 0
+	failed, skipped := 0, 0
 	for _, r := range results {
+		if r.Skipped != "" {
+			skipped++
+		}
+		if len(r.Notes) > 0 {
+			fmt.Fprintf(t.out, "\n%s\n", t.paint(colors.Yellow, strings.Join(r.Notes, "\n")))
+		}
 		if r.Err != nil {
 			failed++
 			title, rest, _ := strings.Cut(r.Failure(), "\n")
@@ -35,11 +41,14 @@ func (t text) End(results []*Result, took time.Duration) error {
 		}
 	}
 	var parts []string
-	if passed := len(results) - failed; passed > 0 {
+	if passed := len(results) - failed - skipped; passed > 0 {
 		parts = append(parts, t.paint(colors.Green, fmt.Sprintf("%d passed", passed)))
 	}
 	if failed > 0 {
 		parts = append(parts, t.paint(colors.Red, fmt.Sprintf("%d failed", failed)))
+	}
+	if skipped > 0 {
+		parts = append(parts, t.paint(colors.Yellow, fmt.Sprintf("%d skipped", skipped)))
 	}
 	noun := "scenarios"
 	if len(results) == 1 {
@@ -70,9 +79,12 @@ func (p *pretty) Scenario(r *Result) {
 		p.feature = s.Feature
 		fmt.Fprintf(p.out, "%s: %s %s\n", s.Feature.Keyword, clip(s.Feature.Name), p.paint(colors.Cyan, "# "+s.Feature.Path))
 	}
-	if r.Err == nil {
+	switch {
+	case r.Skipped != "":
+		fmt.Fprintf(p.out, "  %s %s %s\n", p.paint(colors.Yellow, "skip"), clip(s.Name), p.paint(colors.Cyan, "# "+clip(r.Skipped)))
+	case r.Err == nil:
 		fmt.Fprintf(p.out, "  %s %s\n", p.paint(colors.Green, "ok  "), clip(s.Name))
-	} else {
+	default:
 		fmt.Fprintf(p.out, "  %s %s %s\n", p.paint(colors.Red, "FAIL"), clip(s.Name), p.paint(colors.Cyan, "# "+s.Address()))
 		for i, step := range s.Steps[:min(r.Passed+1, len(s.Steps))] {
 			line := clip(step.Keyword + step.Text)
@@ -101,6 +113,8 @@ func (p *progress) Scenario(r *Result) {
 	mark := p.paint(colors.Green, ".")
 	if r.Err != nil {
 		mark = p.paint(colors.Red, "F")
+	} else if r.Skipped != "" {
+		mark = p.paint(colors.Yellow, "-")
 	}
 	fmt.Fprint(p.out, mark)
 	if p.marks++; p.marks%marksPerLine == 0 {

@@ -23,6 +23,7 @@ var notificationChecks = []Step{
 		Summary: "Settles, then checks all those since the last such check: no more and no fewer, in any order, on the columns given. " +
 			"The columns are `id`, `trigger`, `version`, `channel`, `to`, `time`, `text`, `reason` and the triggers' fields.",
 		Run: func(w *world.World, c Call) error {
+			w.Expecting(int64(len(c.Table.Rows)))
 			got, err := takers[c.Args[0]](w)
 			if err != nil {
 				return err
@@ -35,6 +36,7 @@ var notificationChecks = []Step{
 		Examples: []string{`3 notifications are sent`, `1 notification is sent`, `no notification is sent`, `no notification is withheld`, `2 notifications are delivered`},
 		Summary:  "Settles, then counts those since the last such check.",
 		Run: func(w *world.World, c Call) error {
+			w.Expecting(c.Count(0))
 			got, err := takers[c.Args[1]](w)
 			if err != nil {
 				return err
@@ -77,7 +79,7 @@ var platformChecks = []Step{
 		Run: func(w *world.World, c Call) error { return w.ExpectFailed(c.Count(0), c.Unescaped(1)) },
 	},
 	{
-		Pattern: `the watermark is held by {name}`, Check: true,
+		Pattern: `the watermark is held by {name}`, Check: true, IsVirtual: true,
 		Examples: []string{`the watermark is held by "billing"`},
 		Summary:  "Checks that this source has the least watermark, either alone or because it has fallen behind the clock minus its lateness.",
 		Run:      func(w *world.World, c Call) error { return w.ExpectWatermarkHeldBy(c.Args[0]) },

@@ -66,13 +66,13 @@ var eventSteps = []Step{
 		},
 	},
 	{
-		Pattern:  `{name} switches to the schema {name}`,
+		Pattern: `{name} switches to the schema {name}`, IsVirtual: true,
 		Examples: []string{`"topups" switches to the schema "schemas/topup-v2.avsc"`},
 		Summary:  "Writes later events with this version of the schema, and takes their columns from it. The engine still reads with the project's. The path is found like a file's.",
 		Run:      func(w *world.World, c Call) error { return w.SwitchSchema(c.Args[0], c.Args[1]) },
 	},
 	{
-		Pattern:  `{name} carries {n} events? per (second|minute|hour)`,
+		Pattern: `{name} carries {n} events? per (second|minute|hour)`, IsVirtual: true,
 		Examples: []string{`"topups" carries 50 events per second`, `"topups" carries 2 events per minute`},
 		Summary:  "Generates evenly spaced events while time passes, in place of any earlier rate. They hold fillers, under keys of their own, and triggers see them.",
 		Run: func(w *world.World, c Call) error {
@@ -84,7 +84,7 @@ var eventSteps = []Step{
 		},
 	},
 	{
-		Pattern: `the service {name} answers:?`, Takes: Table,
+		Pattern: `the service {name} answers:?`, Takes: Table, IsVirtual: true,
 		Examples: []string{`the service "profiles" answers:`},
 		Below: `| key         | segment |
 | 77010000001 | gold    |`,

@@ -6,7 +6,7 @@ const thePlatform = "the platform"
 
 var setupSteps = []Step{
 	{
-		Pattern: thePlatform + `:?`, Takes: Doc,
+		Pattern: thePlatform + `:?`, Takes: Doc, IsVirtual: true,
 		Examples: []string{`the platform:`},
 		Below: `"""
 sources:
@@ -18,7 +18,7 @@ channels:
 		Run:     func(w *world.World, c Call) error { return w.UsePlatform(c.Doc) },
 	},
 	{
-		Pattern:  `the time is {name}`,
+		Pattern: `the time is {name}`, IsVirtual: true,
 		Examples: []string{`the time is "2025-03-01 10:00"`, `the time is "10:00:05.250"`, `the time is "2025-03-01T09:00:00Z"`},
 		Summary:  "Sets the clock, which starts at 2025-01-06 00:00 local time. Once an event is in, it only goes forward.",
 		Run:      func(w *world.World, c Call) error { return w.SetTime(c.Args[0]) },

@@ -26,6 +26,8 @@ type Step struct {
 	Check bool
 	// Needs is how closely the whole scenario must be watched for this step.
 	Needs world.Attention
+	// IsVirtual is true if the step needs a platform or a clock of the scenario's own.
+	IsVirtual bool
 	// Examples show each form of the sentence. Below goes under the first.
 	Examples []string
 	Below    string
@@ -130,6 +132,16 @@ func (l *Language) Attention(scenario *script.Scenario) (most world.Attention) {
 		}
 	}
 	return most
+}
+
+// WhyNotLive names a step that keeps a scenario from running on a live platform, or nothing.
+func (l *Language) WhyNotLive(scenario *script.Scenario) string {
+	for _, written := range scenario.Steps {
+		if step := l.find(written.Text).step; step != nil && (step.IsVirtual || step.Needs != world.Unwatched) {
+			return fmt.Sprintf("`%s` needs a platform of its own", written.Text)
+		}
+	}
+	return ""
 }
 
 // find remembers each text, since backgrounds and outlines repeat most of them.

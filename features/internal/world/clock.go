@@ -40,6 +40,9 @@ func (w *World) Pass(duration int64) error {
 // only where the result depends on when the engine works. Whatever else must
 // happen as time passes adds its times to nextStop and its work to checkpoint.
 func (w *World) advance(to int64) error {
+	if w.live != nil {
+		return w.waitUntil(to)
+	}
 	for w.clock < to {
 		stop := w.nextSample(to)
 		if w.running && w.watchesClock() {
@@ -135,7 +138,9 @@ func (w *World) nextStop() int64 {
 // line is where a generator keeps its input's watermark.
 func (w *World) line(f *feed) int64 { return max(w.clock-f.Input.Lateness, w.settledAt) }
 
-func (w *World) pings(f *feed) bool { return w.running && !f.stopped && f.Input.HasWatermark }
+func (w *World) pings(f *feed) bool {
+	return w.running && !f.stopped && f.Input.HasWatermark && w.live == nil
+}
 
 func (w *World) pingAll() error {
 	for _, f := range w.feeds {

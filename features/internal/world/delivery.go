@@ -51,7 +51,7 @@ func (p *post) outlet(channel string) *outlet {
 // deliver tries all that is due. It is the workers that deliver, so nothing
 // goes out while the engine is stopped.
 func (w *World) deliver() {
-	if w.stopped {
+	if w.stopped || w.live != nil {
 		return
 	}
 	p := w.post
@@ -89,6 +89,9 @@ func (w *World) SetChannelDown(name string, down bool) error {
 
 // TakeDelivered is TakeSent for the notifications that a webhook has taken.
 func (w *World) TakeDelivered() ([]engine.Notification, error) {
+	if w.live != nil {
+		return nil, w.skip("it cannot see what the platform's webhooks take")
+	}
 	if err := w.settle(); err != nil {
 		return nil, err
 	}
@@ -102,7 +105,7 @@ func (w *World) explainDelivery(id string) string {
 	has := func(n engine.Notification) bool { return n.ID == id }
 	sent := w.platform.Results().Sent
 	i := slices.IndexFunc(sent, has)
-	if i < 0 || slices.ContainsFunc(w.post.delivered, has) {
+	if i < 0 || w.live != nil || slices.ContainsFunc(w.post.delivered, has) {
 		return ""
 	}
 	switch o := w.post.outlet(sent[i].Channel); {

@@ -117,6 +117,10 @@ func (w *World) whyUnseen(position engine.Position) string {
 	switch e := w.event(position); {
 	case position.Offset < 0:
 		return "was lost on its way"
+	case w.isForeign():
+		return "was written to Kafka; what the engine made of it is not known"
+	case w.live != nil && starts:
+		return "left no trace; a worker traces only the keys that `weir trace` watches"
 	case !starts:
 		return fmt.Sprintf("is in %q, which starts no submitted trigger", position.Input)
 	case e != nil && e.time >= w.clock:

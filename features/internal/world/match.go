@@ -30,7 +30,7 @@ func (w *World) checkNotificationColumns(columns []string) error {
 	}
 	slices.Sort(fields)
 	return checkColumns(columns, "notifications", func(column string) bool {
-		return slices.Contains(ownColumns, column) || slices.Contains(fields, strings.TrimPrefix(column, fieldPrefix))
+		return w.isForeign() || slices.Contains(ownColumns, column) || slices.Contains(fields, strings.TrimPrefix(column, fieldPrefix))
 	}, func() []string { return slices.Concat(ownColumns, slices.Compact(fields)) })
 }
 
@@ -72,6 +72,12 @@ func (w *World) field(n engine.Notification, name string) (value.Value, *value.T
 	}
 	if raw[0] == '"' {
 		_ = json.Unmarshal(raw, &text) // It was valid inside the notification.
+	}
+	if w.isForeign() {
+		if number, err := value.ParseDecimal(string(raw)); err == nil {
+			return number, &value.Type{Kind: value.Decimal}
+		}
+		return value.OfString(text), stringType
 	}
 	for _, field := range w.versions[version{n.Trigger, n.Version}].Notify.Fields {
 		if t := field.Expr.Type(); field.Name == name && t.Kind != value.String {

@@ -18,6 +18,9 @@ func (w *World) TakeSent() ([]engine.Notification, error) {
 
 // TakeWithheld is TakeSent for the notifications that were withheld.
 func (w *World) TakeWithheld() ([]engine.Notification, error) {
+	if err := w.needWeir("show what it withholds"); err != nil {
+		return nil, err
+	}
 	if err := w.settle(); err != nil {
 		return nil, err
 	}
@@ -28,6 +31,10 @@ func (w *World) TakeWithheld() ([]engine.Notification, error) {
 func (w *World) TakeSentSoFar() ([]engine.Notification, error) {
 	if err := w.requireTrigger(); err != nil {
 		return nil, err
+	}
+	if w.isForeign() {
+		w.Expecting(0)
+		return w.TakeSent()
 	}
 	if err := w.sync(); err != nil {
 		return nil, err

@@ -44,6 +44,9 @@ func (w *World) ExpectFailed(count int64, text string) error {
 }
 
 func (w *World) expectRejected(cursor *rejectCursor, late bool, count int64, text string) error {
+	if err := w.needWeir("show its late and failed events"); err != nil {
+		return err
+	}
 	if err := w.checkpoint(); err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func (w *World) newRow(f *feed, place diag.Place, values given, special func(col
 
 // schedule fills in the times that a row leaves out.
 func (w *World) schedule(r *row) {
-	if r.time == unstated {
+	if w.followWall(); r.time == unstated {
 		r.time = max(w.clock, w.nextRow)
 	}
 	if r.arrival == unstated {
@@ -80,7 +80,9 @@ func (w *World) schedule(r *row) {
 }
 
 func (w *World) sendRow(f *feed, r row) error {
-	w.schedule(&r)
+	if w.schedule(&r); w.live != nil && !f.Input.IsTable && r.time < w.clock-longAgo {
+		return w.skip("its events are dated on a clock of their own")
+	}
 	b := builder{given: r.given}
 	values, err := b.record(f.Layout().Schema.Type, "")
 	if err != nil {

@@ -13,6 +13,9 @@ import (
 // release brings every watermark that a generator moves up to the clock, which
 // is first put past the last arrival.
 func (w *World) release() error {
+	if w.live != nil {
+		return w.awaitEngine()
+	}
 	if err := w.advance(w.lastArrival + 1); err != nil {
 		return err
 	}
@@ -31,14 +34,14 @@ func (w *World) settle() error {
 	if err := w.release(); err != nil {
 		return err
 	}
-	if cause := w.holdUp(); cause != "" {
+	if cause := w.holdUp(); cause != "" && w.live == nil {
 		return fmt.Errorf("the check cannot settle: %s\nend the fault first, or use \"no notification has been sent yet\"", cause)
 	}
 	return nil
 }
 
 func (w *World) requireTrigger() error {
-	if len(w.versions) == 0 {
+	if len(w.versions) == 0 && !w.isForeign() {
 		return errors.New(`no trigger has been submitted, so this check proves nothing; add a step such as "I submit all triggers" before it`)
 	}
 	return nil
@@ -93,6 +96,9 @@ func (w *World) showWatermark(watermark int64) string {
 
 // ExpectNothingWaiting checks that no event or timer is left to be released.
 func (w *World) ExpectNothingWaiting() error {
+	if err := w.needWeir("show what waits in it"); err != nil {
+		return err
+	}
 	if err := w.settle(); err != nil {
 		return err
 	}

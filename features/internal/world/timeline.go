@@ -22,7 +22,6 @@ func (c *Chronicler) Next(w *World) (m timeline.Moment) {
 		return m
 	}
 	results := w.platform.Results()
-	m.Clock = w.Now()
 	addMarks(&m, w.events, &c.events, w.eventMark)
 	for _, in := range w.project.Inputs {
 		watermark, has := results.Status.Watermarks[in.Name]

@@ -32,6 +32,8 @@ func (w *World) parseTime(text string, today int64) (int64, error) {
 	case strings.HasPrefix(text, "-"):
 		offset, err := calendar.ParseDuration(text[1:])
 		return w.stepStart - offset, err
+	case timeOfDay.MatchString(text) && w.live != nil:
+		return 0, w.skip("it names a time of day, and the clock is the wall's")
 	case timeOfDay.MatchString(text):
 		text = w.local(today).Format(time.DateOnly) + " " + text
 	}

@@ -21,6 +21,10 @@ type version struct {
 
 // Submit submits a trigger that is written in the scenario.
 func (w *World) Submit(doc *script.Doc) error {
+	// A foreign engine has the rule already, so one scenario can test both engines.
+	if w.isForeign() {
+		return nil
+	}
 	if rewrite := w.setup.Variation.Rewrite; rewrite != nil {
 		doc = rewrite(doc)
 	}
@@ -40,6 +44,9 @@ func (w *World) Submit(doc *script.Doc) error {
 
 // SubmitFile submits the trigger in triggers/ that has this id.
 func (w *World) SubmitFile(id string) error {
+	if w.isForeign() {
+		return nil
+	}
 	files, err := w.triggerFiles()
 	if err != nil {
 		return err
@@ -56,6 +63,9 @@ func (w *World) SubmitFile(id string) error {
 
 // SubmitAll submits every trigger in triggers/.
 func (w *World) SubmitAll() error {
+	if w.isForeign() {
+		return nil
+	}
 	files, err := w.triggerFiles()
 	if err != nil {
 		return err
@@ -112,7 +122,7 @@ func submission(doc *script.Doc) control.Request {
 
 // change has a request accepted, once earlier events have seen the old triggers.
 func (w *World) change(request control.Request) (control.Verdict, error) {
-	if slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.Sent > 0 && !f.Input.IsTable }) {
+	if !w.isForeign() && slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.Sent > 0 && !f.Input.IsTable }) {
 		if err := w.release(); err != nil {
 			return control.Verdict{}, err
 		}
@@ -125,6 +135,9 @@ func (w *World) change(request control.Request) (control.Verdict, error) {
 }
 
 func (w *World) ask(request control.Request) (control.Verdict, error) {
+	if err := w.needWeir("judge or withdraw a trigger"); err != nil {
+		return control.Verdict{}, err
+	}
 	if fault := w.engineFault(); fault != "" {
 		return control.Verdict{}, fmt.Errorf("nothing can be acknowledged: %s; end the fault first", fault)
 	}

@@ -43,6 +43,8 @@ type World struct {
 
 	project  *project.Project
 	platform fakes.Platform
+	// live is nil unless the platform is.
+	live     *visit
 	services service.Fake
 	post     *post
 	// watch is nil if the scenario is Unwatched.
@@ -132,6 +134,7 @@ func (w *World) BeginStep(isCheck bool) error {
 	}
 	w.checked = w.checked || isCheck
 	err := w.open()
+	w.followWall()
 	w.stepStart = w.clock
 	return err
 }
@@ -153,6 +156,9 @@ func (w *World) open() error {
 		w.feeds = append(w.feeds, &feed{Producer: generators.NewProducer(platform, in)})
 		w.feeds[in.Index].Hash = w.setup.Variation.Hash
 	}
+	if live, isLive := platform.(fakes.Live); isLive {
+		w.live = &visit{Live: live, expected: -1}
+	}
 	w.setClock(startOfTime(p))
 	return w.startWatch()
 }
@@ -163,7 +169,7 @@ func (w *World) Finish() error {
 	if !w.checked {
 		return errors.New(`the scenario checks nothing; end it with a step such as "no notification is sent"`)
 	}
-	if !w.running {
+	if !w.running || w.isForeign() {
 		return nil
 	}
 	// An event can still fail in a trigger that it has not reached yet.
