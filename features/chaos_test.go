@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,6 +80,8 @@ func TestExamplesKillEveryMutant(t *testing.T) {
 
 func BenchmarkChaos(b *testing.B) {
 	const runs = 50
+	// As `weir test` sets it.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var scenarios int
 	for b.Loop() {
 		var out bytes.Buffer
