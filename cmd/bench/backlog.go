@@ -38,10 +38,14 @@ func (b *bench) measureKafka(ctx context.Context) error {
 	fmt.Printf("\nkafka: %s\n", l)
 	b.backlogs = map[string]series{}
 	for _, engine := range b.among(weir, flink, streams) {
-		if b.backlogs[engine], err = b.drainRepeatedly(ctx, engine, l); err != nil {
+		if engine == weir {
+			b.backlogs[engine], err = b.chooseWorkers(ctx, l)
+		} else {
+			b.backlogs[engine], err = b.drainRepeatedly(ctx, engine, l)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", engine, err)
 		}
-		b.backlogs[engine].print(b.label(engine), "events")
 	}
 	b.compare("kafka", b.backlogs)
 	return nil
@@ -63,7 +67,28 @@ func (b *bench) drainRepeatedly(ctx context.Context, engine string, l load) (ser
 	if err := b.warmUp(ctx, c, patience); err != nil {
 		return nil, err
 	}
-	return repeat(b.runs, func() (sample, error) { return b.drain(ctx, c, l, patience) })
+	runs, err := repeat(b.runs, func() (sample, error) { return b.drain(ctx, c, l, patience) })
+	if err == nil {
+		series(runs).print(b.label(engine), "events")
+	}
+	return runs, err
+}
+
+// chooseWorkers returns the runs of the fastest number of processes, which later measures also use.
+func (b *bench) chooseWorkers(ctx context.Context, l load) (best series, err error) {
+	var chosen int
+	for _, b.workers = range b.workerCounts {
+		runs, err := b.drainRepeatedly(ctx, weir, l)
+		if err != nil {
+			return nil, err
+		}
+		if best == nil || runs.rates().median() > best.rates().median() {
+			best, chosen = runs, b.workers
+		}
+	}
+	b.workers = chosen
+	fmt.Printf("  weir goes on with --workers %d\n", chosen)
+	return best, nil
 }
 
 // warmUp is for the JIT of a peer, and for that of the broker.

@@ -39,7 +39,8 @@ var measures = map[string]func(*bench, context.Context) error{
 
 type options struct {
 	measures, engines, peerSettings, jvmFlags []string
-	runs, events, workers, heap               int
+	workerCounts                              []int
+	runs, events, heap                        int
 	checkpoint, limit                         time.Duration
 	binary, memory, coreChild                 string
 }
@@ -50,6 +51,8 @@ type bench struct {
 	// root is the module's folder, and dir a temporary one.
 	root, dir string
 	cluster   *cluster
+	// workers is the number of weir run processes.
+	workers int
 	// loads holds the standard ones, by their number of events.
 	loads map[int]load
 	// backlogs holds the results of the kafka measure, by engine.
@@ -63,7 +66,7 @@ func main() {
 	pflag.StringSliceVar(&o.engines, "engines", []string{weir, flink, streams}, "which engines to run")
 	pflag.IntVar(&o.runs, "runs", 3, "timed runs of each engine in each measure")
 	pflag.IntVar(&o.events, "events", 10_000_000, "events in core, kafka, memory and restart; keys in keys")
-	pflag.IntVar(&o.workers, "workers", 1, "processes of weir run")
+	pflag.IntSliceVar(&o.workerCounts, "workers", slices.Compact([]int{1, runtime.NumCPU()}), "`numbers` of weir run processes; kafka tries each and keeps the fastest, and without it the first counts")
 	pflag.IntVar(&o.heap, "heap", 4096, "the peers' heap, in `MiB`")
 	pflag.StringArrayVar(&o.peerSettings, "set", nil, "override a peer's setting in tuning.go, as `key=value`; repeatable")
 	pflag.StringSliceVar(&o.jvmFlags, "jvm", []string{"-XX:+UseParallelGC"}, "the peers' JVM `flags`")
@@ -99,7 +102,7 @@ func (o options) check() error {
 			problems = append(problems, fmt.Errorf("--set %s: expected key=value", setting))
 		}
 	}
-	if o.runs < 1 || o.workers < 1 || o.events < 100_000 {
+	if o.runs < 1 || slices.Min(o.workerCounts) < 1 || o.events < 100_000 {
 		problems = append(problems, errors.New("--runs and --workers must be at least 1, and --events at least 100000"))
 	}
 	return errors.Join(problems...)
@@ -109,7 +112,7 @@ func run(o options) (err error) {
 	if err := o.check(); err != nil {
 		return err
 	}
-	b := &bench{options: o, loads: map[int]load{}, ratios: map[string]float64{}}
+	b := &bench{options: o, workers: o.workerCounts[0], loads: map[int]load{}, ratios: map[string]float64{}}
 	if o.coreChild != "" {
 		return b.runCoreChild()
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // tuning holds the peers' settings. The prefix says whose each is; consumer and
-// producer are the Kafka clients of Flink. README.md says what else was tried.
+// producer are the Kafka clients of Flink. README.md gives the reasons.
 var tuning = []string{
 	"flink.parallelism.default=" + strconv.Itoa(runtime.NumCPU()),
 	"flink.pipeline.object-reuse=true",
