@@ -8,8 +8,6 @@ const MaxMarks = 20
 
 // A Moment is what one step brought about.
 type Moment struct {
-	// Clock is the scenario's after the step. It is zero if the platform did not start.
-	Clock time.Time
 	Marks []Mark
 	// Omitted counts the marks past MaxMarks.
 	Omitted int

@@ -48,6 +48,9 @@ func answer[T document](handle func(*http.Request) (T, error)) http.Handler {
 		}
 		f, ok := errors.AsType[failure](err)
 		if !ok {
+			if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+				err = fmt.Errorf("%w: %w", cause, err)
+			}
 			f = failure{status: http.StatusServiceUnavailable, Message: err.Error()}
 		}
 		w.WriteHeader(f.status)

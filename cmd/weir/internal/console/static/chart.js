@@ -39,7 +39,9 @@ export class Graph {
 
   /** @param {number[]} times @param {Panel} panel */
   show(times, panel) {
-    const tallest = panel.lines.toSorted((a, b) => peak(b) - peak(a)).slice(0, maxLines);
+    // A usual rate is zero until there is a history.
+    const known = panel.lines.filter((line) => !reference.test(line.name) || peak(line) > 0);
+    const tallest = known.toSorted((a, b) => peak(b) - peak(a)).slice(0, maxLines);
     const lines = panel.lines.filter((line) => tallest.includes(line));
     const areSame = String(lines.map((line) => line.name)) === String(this.#lines.map((line) => line.name));
     this.#lines = lines;
@@ -53,7 +55,7 @@ export class Graph {
       this.#drawLegend();
       this.#plot = lines.length ? new uPlot(this.#options(panel), data, this.#canvas) : undefined;
     }
-    this.#canvas.dataset.omitted = panel.lines.length > maxLines ? `The ${maxLines} highest of ${panel.lines.length} lines` : '';
+    this.#canvas.dataset.omitted = known.length > maxLines ? `The ${maxLines} highest of ${known.length} lines` : '';
     this.#showValues(panel.unit);
   }
 

@@ -109,7 +109,7 @@ class Editor {
   #report({ yaml, problems }) {
     const isBlank = yaml === '';
     const lines = isBlank ? ['# It appears as you fill in the form.'] : yaml.trimEnd().split('\n');
-    update(this.#preview, lines.map((line) => h('span', {}, `${line}\n`)));
+    update(this.#preview, lines.map((line) => h('span', {}, line || '\n')));
     const shown = this.#form?.showProblems(problems, this.#wasTried) ?? problems;
     /** @param {Problem} problem @returns {HTMLElement} */
     const item = ({ line, message }) => h('li', {}, `Line ${line}: ${message}`);
