@@ -41,7 +41,10 @@ func serve(t *testing.T, c *Console, token string) string {
 // call sends a request such as "GET triggers".
 func (s site) call(request, body string) (int, string) {
 	method, path, _ := strings.Cut(request, " ")
-	response := must(http.DefaultClient.Do(must(http.NewRequest(method, s.url+"/api/"+path, strings.NewReader(body)))))
+	response, err := http.DefaultClient.Do(must(http.NewRequest(method, s.url+"/api/"+path, strings.NewReader(body))))
+	if err != nil {
+		s.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }
