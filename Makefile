@@ -33,3 +33,23 @@ bench:
 
 bench-peers:
 	go run ./cmd/bench
+
+# Archives for each system, with their checksums. A commit gives the same bytes each
+# time, with the same versions of Go, GNU tar and zip.
+.PHONY: dist
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
+dist: $(PLATFORMS:%=dist-%)
+	cd dist && sha256sum weir-$(VERSION)-* > SHA256SUMS
+
+dist-%: name = weir-$(VERSION)-$*
+dist-%:
+	rm -rf dist/$(name) dist/$(name).*
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build \
+		-trimpath -buildvcs=false -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$(name)/ ./cmd/weir
+	cp -R LICENSE README.md CHANGELOG.md docs dist/$(name)
+	chmod -R u=rwX,go=rX dist/$(name)
+	find dist/$(name) -exec touch -d @$(shell git log -1 --format=%ct) {} +
+	cd dist && $(if $(filter windows-%,$*),find $(name) | LC_ALL=C sort | TZ=UTC zip -qX@ $(name).zip,\
+		tar --sort=name --owner=0 --group=0 --numeric-owner -I 'gzip -n' -cf $(name).tar.gz $(name))
+	rm -r dist/$(name)

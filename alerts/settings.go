@@ -96,13 +96,16 @@ func (r *settingsReader) routing(n *yamldoc.Node) {
 	}
 }
 
-func (r *settingsReader) alert(d *Definition, n *yamldoc.Node) {
-	l := d.defaults
-	r.set.thresholds[d.Name] = l.threshold
-	if isOff(n) {
-		r.set.Off = append(r.set.Off, d.Name)
-		return
+// Settings returns, by alert, the keys with which weir.yaml adjusts it.
+func Settings() map[string][]string {
+	all := map[string][]string{}
+	for _, d := range definitions {
+		all[d.Name] = d.keys()
 	}
+	return all
+}
+
+func (d *Definition) keys() []string {
 	known := []string{"for"}
 	if d.scale != "" {
 		known = append(known, "threshold")
@@ -113,7 +116,17 @@ func (r *settingsReader) alert(d *Definition, n *yamldoc.Node) {
 	if d.subject != "" {
 		known = append(known, d.subject+"s")
 	}
-	r.Keys(n, known...)
+	return known
+}
+
+func (r *settingsReader) alert(d *Definition, n *yamldoc.Node) {
+	l := d.defaults
+	r.set.thresholds[d.Name] = l.threshold
+	if isOff(n) {
+		r.set.Off = append(r.set.Off, d.Name)
+		return
+	}
+	r.Keys(n, d.keys()...)
 	if wait := n.Get("for"); wait != nil {
 		if l.wait = r.Duration(wait); l.wait < 0 || l.wait%1000 != 0 {
 			r.Fail(wait, "expected whole seconds, like 90s or 5m")

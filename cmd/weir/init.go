@@ -17,7 +17,7 @@ func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init [dir]",
 		Short:   "Start a project whose scenarios pass at once",
-		Long:    "Writes weir.yaml, two triggers, their features and a CI workflow. It overwrites nothing.",
+		Long:    "Writes weir.yaml, two triggers, their features, schemas for editors and a CI workflow. It overwrites nothing.",
 		Example: "  weir init shop\n  cd shop\n  weir test",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,6 +33,11 @@ func initCommand() *cobra.Command {
 			if err := os.CopyFS(dir, files); err != nil {
 				return err
 			}
+			schemas, err := writeSchemas(dir)
+			if err != nil {
+				return err
+			}
+			paths = append(paths, schemas...)
 			// A repository's own .gitignore is no reason to refuse, and stays as it is.
 			ignore := filepath.Join(dir, ".gitignore")
 			if _, err := os.Lstat(ignore); err != nil {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // A project's time zone must not depend on the machine.
 
@@ -26,11 +26,9 @@ func rootCommand() *cobra.Command {
 
 Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the project is wrong.`,
 		Example:       "  weir init shop\n  cd shop\n  weir test",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
@@ -48,8 +46,25 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 		traceCommand(),
 		replayCommand(),
 		grafanaCommand(),
+		schemaCommand(),
+		versionCommand(),
 	)
+	addCompletions(root)
+	eachCommand(root, borrowExamples)
 	return root
+}
+
+// borrowExamples gives a command that only holds others the first example of each.
+func borrowExamples(group *cobra.Command) {
+	if group.Example != "" {
+		return
+	}
+	var examples []string
+	for _, cmd := range group.Commands() {
+		first, _, _ := strings.Cut(cmd.Example, "\n")
+		examples = append(examples, first)
+	}
+	group.Example = strings.Join(examples, "\n")
 }
 
 func main() {

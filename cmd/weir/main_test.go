@@ -31,14 +31,12 @@ func exitsWith(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestEachCommandShowsAnExample(t *testing.T) {
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
-		if !cmd.HasSubCommands() && !strings.Contains(cmd.Example, cmd.CommandPath()) {
+	eachCommand(rootCommand(), func(cmd *cobra.Command) {
+		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("the help of %q has no example of it", cmd.CommandPath())
 		}
-		for _, each := range cmd.Commands() {
-			visit(each)
+		for line := range strings.Lines(cmd.Example) {
+			checkCommandLine(t, cmd.CommandPath(), line)
 		}
-	}
-	visit(rootCommand())
+	})
 }

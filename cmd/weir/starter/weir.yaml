@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.schemas/project.json
 # The platform: what comes in, and how people are reached.
 name: shop
 timezone: UTC

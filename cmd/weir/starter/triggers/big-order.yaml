@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.schemas/trigger.json
 id: big-order
 description: Thanks a customer for a big order, at most once a day.
 source: orders

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.schemas/trigger.json
 id: unpaid-order
 description: Reminds a customer of an order that is still unpaid after 30 minutes, at most once a day.
 source: orders
