@@ -196,6 +196,9 @@ func (g Grafana) call(ctx context.Context, method, path string, body []byte) ([]
 		Message string `json:"message"`
 	}
 	_ = json.Unmarshal(answer, &refusal) // a proxy's page has no message
+	if token := strings.TrimSpace(g.Token); token != "" {
+		refusal.Message = strings.ReplaceAll(refusal.Message, token, "[token]")
+	}
 	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
 		refusal.Message += "; check the token, and that its account may read data sources and write dashboards and alerts"
 	}

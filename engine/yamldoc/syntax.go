@@ -18,10 +18,14 @@ func (s *source) syntaxProblem(err error) diag.Problem {
 	}
 	at, char := load.Mark, s.charAt(load.Mark.Line, load.Mark.Column)
 	inFlow := strings.Contains(load.Message, "expected ','")
-	var remedy string
+	message, remedy := load.Message, ""
 	switch {
+	case strings.Contains(message, "unknown anchor"):
+		message, remedy = "this alias has no anchor", "put a value that starts with * in quotes"
 	case char == '\t' || strings.Contains(load.Message, "tab character"):
 		remedy = "indent with spaces, not tabs"
+	case s.hasNoBreakSpaceNear(at.Line):
+		remedy = "this line or the one above has a no-break space, which YAML takes for a letter; type a plain space"
 	case inFlow && (char == '{' || char == '['):
 		remedy = "inside YAML's braces, put a value that has brackets, braces or commas in quotes"
 	case inFlow:
@@ -37,6 +41,16 @@ func (s *source) syntaxProblem(err error) diag.Problem {
 	}
 	return diag.Problem{
 		Place:   diag.Place{Line: max(at.Line, 1), Column: max(at.Column, 1)}.Within(s.start),
-		Message: "invalid YAML: " + load.Message + "; " + remedy,
+		Message: "invalid YAML: " + message + "; " + remedy,
 	}
+}
+
+// hasNoBreakSpaceNear looks where one does harm: in the indentation, or after a key.
+func (s *source) hasNoBreakSpaceNear(line int) bool {
+	for _, runes := range s.lines[min(max(line-2, 0), len(s.lines)):min(max(line, 0), len(s.lines))] {
+		if text := string(runes); strings.Contains(text, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(text, " -"), "\u00a0") {
+			return true
+		}
+	}
+	return false
 }

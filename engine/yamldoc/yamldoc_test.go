@@ -157,3 +157,9 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestANoBreakSpaceIsNamed(t *testing.T) {
+	if _, err := Parse("name:\u00a0shop\nshards: 1", diag.Place{}); err == nil || !strings.Contains(err.Error(), "no-break space") {
+		t.Error(err)
+	}
+}

@@ -44,6 +44,9 @@ func read(selected *selection, wanted tagTest) (*Feature, error) {
 	if tree.Feature != nil {
 		feature.Keyword, feature.Name = tree.Feature.Keyword, tree.Feature.Name
 		d.index(tree.Feature)
+		if err := d.strayScenario(tree.Feature); err != nil {
+			return nil, err
+		}
 	}
 	var kept, dropped []*messages.Pickle
 	unused := slices.Clone(selected.lines)
