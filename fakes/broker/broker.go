@@ -9,6 +9,8 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 // Options set up a Broker. The zero value is a free port and no data folder.
@@ -23,7 +25,11 @@ type Broker struct{ *kfake.Cluster }
 
 // Start returns once the broker takes connections.
 func Start(o Options) (*Broker, error) {
+	// Java's admin client crashes on kfake's answer to this request, and can do without it.
+	versions := kversion.Tip()
+	versions.SetMaxKeyVersion(kmsg.DescribeTopicPartitions.Int16(), -1)
 	options := []kfake.Opt{
+		kfake.MaxVersions(versions),
 		kfake.Ports(o.Port),
 		// kfake applies retention to compacted topics too, and by the records'
 		// timestamps, so the usual 7 days would drop state and a scenario's events.
