@@ -16,6 +16,9 @@ const (
 	// The log may grow to logSlack times the state, plus minLogBytes, before a snapshot.
 	logSlack    = 4
 	minLogBytes = 1 << 20
+	// However small a block is, a broker indexes it and a restore reads it. That is
+	// worth this many bytes of a snapshot.
+	blockUpkeep = 1 << 10
 	// Flushes and snapshots cost as much as the state is large, however little has
 	// changed. So they keep some checkpoints apart, unless the log grows by a lot.
 	flushSpacing, urgentFlushBytes  = 200, 128 << 20
@@ -79,8 +82,10 @@ func (s *Store) tidy(budget int) {
 }
 
 func (s *Store) needsSnapshot() bool {
-	excess := s.log.bytes - logSlack*max(s.log.snapshot, int64(s.mem.live))
-	return s.pass == nil && (s.cache.sweepSoon || excess > urgentLogBytes || excess > minLogBytes && s.cache.sinceSnapshot > snapshotSpacing)
+	size, blocks := max(s.log.snapshot, int64(s.mem.live)), s.log.next-s.log.first
+	excess := s.log.bytes - logSlack*size
+	isLong := excess > minLogBytes || blocks > snapshotSpacing && blocks*blockUpkeep > size
+	return s.pass == nil && (s.cache.sweepSoon || excess > urgentLogBytes || isLong && s.cache.sinceSnapshot > snapshotSpacing)
 }
 
 // NeedsDisk reports whether the Store should stay unchanged after a Delta until
