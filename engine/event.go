@@ -60,7 +60,9 @@ func (e *event) begin(r *reading) {
 	e.env.Input, e.env.Fields, e.env.Source, e.env.Key, e.env.Now = r.in.Index, r.in.row, r.in.Name, r.key, r.time
 }
 
-func (e *event) enter(p *plan) { e.env.Vars, e.env.Err, e.isHeldOut = p.vars, nil, false }
+func (e *event) enter(p *plan) {
+	e.env.Vars, e.env.Err, e.env.Work, e.isHeldOut = p.vars, nil, 0, false
+}
 
 // located returns the event's source, key, arrival and position, as bytes that
 // sort in that order.
@@ -114,13 +116,21 @@ func (e *event) appendTo(dst []byte, now int64, order []byte) []byte {
 func (w *Worker) readEvent(e *event, r *wire.Reader, now int64, order []byte) error {
 	flags := r.Byte()
 	if flags&originInOrder != 0 {
-		in := wire.NewReader(order[1:])
-		e.origin = in.Take(r.Count())
+		in := wire.NewReader(order)
+		in.Byte()
+		if e.origin = in.Take(r.Count()); in.Err() != nil {
+			r.Fail()
+		}
 	} else {
 		e.origin = r.Bytes()
 	}
 	e.time, e.prefix, e.body = now-r.Int(), r.Bytes(), r.Bytes()
 	e.in, e.env.Err, e.isTraced = nil, nil, false
+	if r.Err() != nil || len(e.origin) == 0 {
+		r.Fail()
+		e.origin = []byte{}
+		return wire.ErrCorrupt
+	}
 	if flags&isNotice != 0 {
 		w.fail(e.readNotice())
 		_, key := e.position()

@@ -28,6 +28,8 @@ const (
 	awaited
 	// entering notifications have yet to start their policy.
 	entering
+	// returning notifications have a place in a policy that has changed. No item says so.
+	returning
 )
 
 type destination struct {
@@ -53,7 +55,7 @@ func (e *event) address(l *level, shard int, p *plan, step int, r role, known in
 		d = &e.outgoing[len(e.outgoing)-1]
 		d.level, d.shard, d.targets = l, shard, d.targets[:0]
 	}
-	version := 0
+	version := p.shape
 	if p.version != nil {
 		version = p.version.Index
 	}

@@ -166,7 +166,7 @@ func (b *inbox) activateBelow(limit int64) bool {
 	}
 	next := &run{number: r.Rank(), end: int(r.Rank())}
 	b.shard.store.Delete([]byte(key))
-	if next.items = b.shard.store.Get(b.runKey(next.number)); next.end >= len(next.items) || !next.step() {
+	if next.items = b.shard.store.Get(b.runKey(next.number)); uint(next.end) >= uint(len(next.items)) || !next.step() {
 		b.shard.fail(wire.ErrCorrupt)
 		return false
 	}
@@ -229,7 +229,8 @@ func (b *inbox) due() int64 {
 		due = min(due, b.active[0].time)
 	}
 	if key := b.parked.First(); key != "" {
-		due = min(due, wire.Ordered([]byte(key[len(b.parkedPrefix):])))
+		r := wire.NewReader([]byte(key[len(b.parkedPrefix):]))
+		due = min(due, r.Ordered())
 	}
 	return due
 }

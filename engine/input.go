@@ -112,7 +112,9 @@ func (w *Worker) decodersFor(in *input, prefix []byte) (*decoders, error) {
 func (w *Worker) newDecoders(in *input, prefix []byte) (*decoders, error) {
 	writer := registry.Writer{JSON: true}
 	var err error
-	if len(prefix) > 0 {
+	if len(prefix) > 0 && w.config.Schemas == nil {
+		return nil, errors.New("it names a schema in a registry, and this worker has none")
+	} else if len(prefix) > 0 {
 		if writer, err = w.config.Schemas(prefix); err != nil {
 			if !errors.Is(err, registry.ErrUnknown) {
 				w.fail(fmt.Errorf("looking up a schema of %q: %w", in.Name, err))

@@ -100,6 +100,7 @@ func (s *shard) identify(p *plan, e *event, n *notice) [16]byte {
 	}
 	s.scratch = wire.AppendInt(b[:0], twins+1)
 	s.store.Insert(s.key, s.scratch)
+	s.latestNotified = max(s.latestNotified, e.env.Now)
 	// With state, time passes in order, so the count is needless once it has moved on.
 	if t := s.stationAt(p.lastLevel()); !p.isStateless && twins == 0 {
 		t.notified, t.notifiedAt = wire.AppendBytes(t.notified, s.key), e.env.Now

@@ -26,12 +26,26 @@ func (s *shard) partitionsOf(in *input) []*partition {
 	for number := len(*known); number < in.partitions; number++ {
 		var p *partition
 		if in.IsTable || s.isReaderOf(in, number) {
-			c := s.cell(cellMark, in.Name+"/"+strconv.Itoa(number), 0, Never, Never)
+			mark, name := in.positionCell(number)
+			c := s.cell(mark, name, 0, Never, Never)
 			p = &partition{&c[0], &c[1], &c[2]}
 		}
 		*known = append(*known, p)
 	}
 	return *known
+}
+
+// positionCell names where a partition's position is stored. An offset means
+// nothing in another topic, nor in a table whose rows have been swept.
+func (in *input) positionCell(partition int) (mark byte, name string) {
+	name = "/" + strconv.Itoa(partition)
+	if in.Topic != in.Name {
+		name += "/" + in.Topic
+	}
+	if in.IsTable {
+		return tablePositionMark, string(in.owner) + name
+	}
+	return cellMark, in.Name + name
 }
 
 func (s *shard) isReaderOf(in *input, partition int) bool {

@@ -15,20 +15,51 @@ func (p span) appendTo(dst []byte) []byte { return wire.AppendInt(wire.AppendInt
 
 func readSpan(r *wire.Reader) span { return span{r.Int(), r.Int()} }
 
-// waiters returns the numbers of the events that wait in a pattern. Some between may be gone.
-func (s *shard) waiters(st *step, key string) span {
-	r := wire.NewReader(s.store.Get(s.keyFor(keyedMark, st.slot, key)))
-	return readSpan(&r)
+// An awaited event goes through all that wait under its key, and tests `where` on each.
+const (
+	maxWaiters, maxTestedWaiters = 100_000, 10_000
+	// maxWaiterSpan also counts those that have left since the oldest came.
+	maxWaiterSpan = 1_000_000
+)
+
+// waiters numbers the events of one key that wait in a pattern. Some between may be gone.
+type waiters struct {
+	span
+	count int
 }
 
-func (s *shard) saveWaiters(st *step, key string, waiters span) {
+func (w waiters) admit(st *step) error {
+	most := maxWaiters
+	if st.Condition != nil {
+		most = maxTestedWaiters
+	}
+	if w.count < most && w.tail-w.head < maxWaiterSpan {
+		return nil
+	}
+	return fmt.Errorf("this key has reached the limit of %d events that wait, or of %d since the oldest of them; shorten `within`, or choose a finer `by` and `match`", most, maxWaiterSpan)
+}
+
+func (s *shard) waiters(st *step, key string) waiters {
+	r := wire.NewReader(s.store.Get(s.keyFor(keyedMark, st.slot, key)))
+	if !r.More() {
+		return waiters{}
+	}
+	w := waiters{readSpan(&r), r.Count()}
+	if r.Err() != nil || w.head > w.tail || uint64(w.tail-w.head) > maxWaiterSpan {
+		s.fail(wire.ErrCorrupt)
+		return waiters{}
+	}
+	return w
+}
+
+func (s *shard) saveWaiters(st *step, key string, waiters waiters) {
 	for waiters.head < waiters.tail && s.waiter(st, key, waiters.head) == nil {
 		waiters.head++
 	}
 	if stored := s.keyFor(keyedMark, st.slot, key); waiters.head == waiters.tail {
 		s.store.Delete(stored)
 	} else {
-		s.scratch = waiters.appendTo(s.scratch[:0])
+		s.scratch = wire.AppendCount(waiters.appendTo(s.scratch[:0]), waiters.count)
 		s.store.Put(stored, s.scratch)
 	}
 }
@@ -44,9 +75,13 @@ func (s *shard) await(st *step, e *event, key string) Outcome {
 		return Failed
 	}
 	waiters := s.waiters(st, key)
+	if e.env.Err = waiters.admit(st); e.env.Err != nil {
+		return Failed
+	}
 	s.store.Insert(s.partKey(parkedMark, st.slot, key, waiters.tail), parked)
 	s.arm(st, deadline, key, waiters.tail, nil)
 	waiters.tail++
+	waiters.count++
 	if s.saveWaiters(st, key, waiters); e.isTraced {
 		s.trace(st, e, Waits, fmt.Sprintf("for an event of %q that matches %q, until %s", st.Input.Name, key, s.timeText(deadline)))
 	}
@@ -110,6 +145,7 @@ func (s *shard) release(sentTo *step, next *event) {
 		}
 		r := wire.NewReader(parked)
 		s.disarm(st, r.Int(), key, number)
+		waiters.count--
 		if s.store.Delete(s.partKey(parkedMark, st.slot, key, number)); isReadable {
 			e.orderBytes = wire.AppendRank(append(e.orderBytes[:0], next.order...), number)
 			e.order = e.orderBytes
@@ -124,7 +160,9 @@ func (s *shard) release(sentTo *step, next *event) {
 func (s *shard) timeOut(st *step, e *event, key string, number int64) {
 	parked := s.waiter(st, key, number)
 	s.store.Delete(s.partKey(parkedMark, st.slot, key, number))
-	s.saveWaiters(st, key, s.waiters(st, key))
+	waiters := s.waiters(st, key)
+	waiters.count--
+	s.saveWaiters(st, key, waiters)
 	if s.resume(st, e, parked) {
 		e.env.Vars[st.As] = value.Value{}
 		s.endWait(st, e, false)

@@ -41,6 +41,8 @@ type plan struct {
 	// version is nil for a policy, and channel for a trigger.
 	version *control.Version
 	channel *project.Channel
+	// shape stands in for a policy's version in the notices on their way through it.
+	shape int
 	// policy is that of the channel which the trigger notifies.
 	policy *plan
 	// err says why an old version no longer compiles.
@@ -110,7 +112,7 @@ func (w *Worker) planChannels() error {
 	for i, channel := range w.project.Channels {
 		policy := &plan{Program: w.config.Library.policies[i], channel: channel}
 		w.layOut(policy, control.PolicySlots(policy.Program))
-		w.policies[channel.Name] = policy
+		w.policies[channel.Name], policy.shape = policy, shapeOf(policy)
 	}
 	return w.err
 }
@@ -191,14 +193,18 @@ func (st *step) prepareRecord() {
 	st.record = value.OfMap(record.FieldNames(), st.row)
 }
 
+func (p *plans) indexOfSlot(slot []byte) int {
+	index, isKnown := p.slotIndexes[string(slot)]
+	if !isKnown {
+		index = len(p.slotIndexes)
+		p.slotIndexes[string(slot)] = index
+	}
+	return index
+}
+
 func (w *Worker) prepareSlot(st *step, slot control.Slot) {
 	st.slot = wire.AppendCount(wire.AppendInt(nil, slot.Submission), slot.Step)
-	index, isKnown := w.slotIndexes[string(st.slot)]
-	if !isKnown {
-		index = len(w.slotIndexes)
-		w.slotIndexes[string(st.slot)] = index
-	}
-	st.slotIndex = index
+	st.slotIndex = w.indexOfSlot(st.slot)
 	for _, v := range slot.Values {
 		st.numbers = append(st.numbers, v.Number)
 	}
@@ -229,6 +235,13 @@ func (w *Worker) followCatalog() {
 		// Going on without it would silently lose its notifications and its state.
 		if w.fail(p.err); p.err == nil {
 			w.inForce, w.lives[version.Life] = append(w.inForce, p), p
+		}
+	}
+	// An event of an earlier version may still wait, and needs that version's fields
+	// decoded and its services asked before it runs.
+	for _, version := range w.catalog.Versions {
+		if w.lives[version.Life] != nil {
+			w.planOf(version.Index)
 		}
 	}
 	w.routeSources(w.inForce)

@@ -17,7 +17,7 @@ func (w *Worker) policyOf(e *event) *plan {
 	if policy := w.policies[e.notice.channel]; policy != nil {
 		return policy
 	}
-	return &plan{Program: &trigger.Program{}, channel: &project.Channel{}}
+	return &plan{Program: &trigger.Program{}, channel: &project.Channel{}, isStateless: true}
 }
 
 // handToPolicy moves a notice to the channel's next opening. It waits for the

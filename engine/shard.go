@@ -14,8 +14,10 @@ const (
 	cellMark   = 'c'
 	levelsMark = 'l'
 	runMark    = 'r'
+	delaysMark = 'y'
 	// These go on with the name of a table or a service.
-	rowMark, olderRowMark, answerMark = 't', 'v', 's'
+	// A sweep meets a table's positions before its rows.
+	tablePositionMark, rowMark, olderRowMark, answerMark = 'p', 't', 'v', 's'
 	// notifiedMark goes on with a trigger's life.
 	notifiedMark = 'n'
 	// These go on with a step's slot.
@@ -44,6 +46,10 @@ type shard struct {
 	followedPlans int
 	// tableFloors holds, by input, the earliest time at which a row can still be looked up.
 	tableFloors []int64
+	// lostDelays have left their policies, and may still hold notices.
+	lostDelays []*step
+	// latestNotified is the greatest time of a notification since the shard came here.
+	latestNotified int64
 }
 
 // A cell is a few numbers that change often. They are stored at each checkpoint.
@@ -55,7 +61,7 @@ type cell struct {
 func newShard(w *Worker, number int, store *state.Store) *shard {
 	count := len(w.shards)
 	s := &shard{
-		Worker: w, number: number, store: store, promised: map[string][]int64{},
+		Worker: w, number: number, store: store, latestNotified: -maxTime, promised: map[string][]int64{},
 		partitions: make([][]*partition, len(w.inputs)), links: make([]link, count),
 		tableFloors: slices.Repeat([]int64{Never}, len(w.inputs)),
 	}
@@ -68,6 +74,7 @@ func newShard(w *Worker, number int, store *state.Store) *shard {
 	for r := wire.NewReader(store.Get([]byte{levelsMark})); r.More(); {
 		s.stationAt(w.levelNamed(r.Text()))
 	}
+	s.findLostDelays()
 	return s
 }
 
@@ -120,6 +127,9 @@ func (s *shard) partKey(mark byte, owner []byte, key string, number int64) []byt
 // advance runs up to budget items and timers, and returns how many it ran.
 func (s *shard) advance(budget int) (done int) {
 	s.followPlans()
+	if done = s.emptyLostDelays(budget); len(s.lostDelays) > 0 {
+		return done
+	}
 	for _, l := range s.ordered {
 		if !l.isLive && (l.index >= len(s.stations) || s.stations[l.index] == nil) {
 			continue
@@ -140,6 +150,12 @@ func (s *shard) followPlans() {
 		return
 	}
 	s.followedPlans = s.followed
+	for _, l := range s.ordered {
+		// A level that has drained and is in use again has not run everything.
+		if l.isLive && *s.stationAt(l).progress == Forever {
+			*s.stationAt(l).progress = Never
+		}
+	}
 	for _, t := range s.stations {
 		if t != nil {
 			t.timerDue = Never

@@ -99,7 +99,7 @@ func (t *station) timerBefore(item *run, watermark int64) (int64, *step) {
 	t.timerDue = Forever
 	for _, st := range t.level.timed {
 		slot := t.shard.slotOf(st)
-		if slot.loadTimer(st); slot.due < t.timerDue || least != nil && slot.due == t.timerDue && bytes.Compare(slot.order, least.order) < 0 {
+		if t.shard.loadTimer(slot, st); slot.due < t.timerDue || least != nil && slot.due == t.timerDue && bytes.Compare(slot.order, least.order) < 0 {
 			first, least, t.timerDue = st, slot, slot.due
 		}
 	}
@@ -117,6 +117,19 @@ type target struct {
 	unreadable error
 }
 
+// isPossible reports whether the plan has a place to which such a target can be sent.
+func (t *target) isPossible() bool {
+	switch p := t.plan; {
+	case t.unreadable != nil || p.err != nil:
+		return true
+	case t.role == awaited:
+		return t.step < len(p.steps) && p.steps[t.step].isPattern()
+	case t.role == entering || t.role == returning:
+		return p.channel != nil
+	}
+	return t.step <= len(t.plan.steps)
+}
+
 // eachTarget makes an item's event the current one, once for each of its targets.
 func (s *shard) eachTarget(item []byte, visit func(target)) {
 	r, e := wire.NewReader(item), &s.current
@@ -128,14 +141,18 @@ func (s *shard) eachTarget(item []byte, visit func(target)) {
 		t := target{step: step >> 2, role: role(step & 3), unreadable: unreadable}
 		switch {
 		case e.in == nil && unreadable == nil:
-			t.plan = s.policyOf(e)
+			if t.plan = s.policyOf(e); version != t.plan.shape {
+				t.role = returning
+			}
 		case version >= len(s.catalog.Versions):
 			s.fail(errUnknownVersion)
 		case s.lives[s.catalog.Versions[version].Life] != nil:
 			t.plan = s.planOf(version)
 		}
 		// A trigger that was withdrawn or reset takes its events with it.
-		if e.readProgress(&r, t.plan); t.plan != nil {
+		if e.readProgress(&r, t.plan); t.plan != nil && !t.isPossible() {
+			r.Fail()
+		} else if t.plan != nil {
 			visit(t)
 		}
 	}
@@ -153,6 +170,8 @@ func (s *shard) runTarget(t target) {
 		s.release(p.steps[t.step], e)
 	case t.role == entering:
 		s.enterPolicy(p, e)
+	case t.role == returning:
+		s.returnToPolicy(p, e)
 	default:
 		s.run(p, e, t.step, true)
 	}

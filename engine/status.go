@@ -139,7 +139,7 @@ func (w *Worker) appendWaiting(all []Waiting, l *level) []Waiting {
 		timers := Waiting{Due: Forever}
 		for _, s := range w.owned {
 			slot := s.slotOf(st)
-			slot.loadTimer(st)
+			s.loadTimer(slot, st)
 			timers.Count, timers.Due = timers.Count+*slot.timers, min(timers.Due, slot.due)
 		}
 		if timers.Count > 0 {

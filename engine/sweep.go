@@ -7,18 +7,23 @@ import (
 	"github.com/weirlab/weir/engine/wire"
 )
 
+// patience is how far in event time a stalled watermark that holds no trigger
+// back may keep state alive.
+const patience = 7 * dayMillis
+
 // sweep deletes an entry that can no longer affect any result. So it does not
 // matter to the results when, or whether, a snapshot comes by.
 func (s *shard) sweep(key, value []byte) {
-	keeps := true
+	// What a lost delay holds has no step, and must stay until it is taken.
+	keeps, keepsOrphans := true, len(s.lostDelays) > 0
 	switch key[0] {
-	case cellMark, levelsMark, runMark:
+	case cellMark, levelsMark, runMark, delaysMark:
 	case state.QueueMark:
-		if key[1] == timerMark {
+		if len(key) > 1 && key[1] == timerMark {
 			st, _ := s.stepOf(key[2:])
-			keeps = st != nil
+			keeps = st != nil || keepsOrphans
 		}
-	case rowMark, olderRowMark:
+	case tablePositionMark, rowMark, olderRowMark:
 		name, rowKey := nameOf(key)
 		table := s.inputNamed(name)
 		if keeps = table != nil; keeps && key[0] == rowMark {
@@ -31,13 +36,22 @@ func (s *shard) sweep(key, value []byte) {
 	case notifiedMark:
 		r := wire.NewReader(key[1:])
 		p := s.lives[r.Int()]
-		keeps = p != nil && r.Int() >= *s.stationAt(p.lastLevel()).progress
+		keeps = p != nil && r.Int() >= s.twinsFrom(p)
 	default:
-		keeps = s.sweepStep(key, value)
+		keeps = keepsOrphans || s.sweepStep(key, value)
 	}
 	if !keeps {
 		s.store.Delete(key)
 	}
+}
+
+// twinsFrom returns the earliest time at which an event that has notified can come again.
+func (s *shard) twinsFrom(p *plan) int64 {
+	progress := *s.stationAt(p.lastLevel()).progress
+	if p.isStateless {
+		return max(progress, s.latestNotified-patience)
+	}
+	return progress
 }
 
 // stepOf returns the step in force whose slot starts some bytes, and the rest of them.

@@ -83,7 +83,7 @@ func (h *history) add(v rowVersion) {
 			return
 		}
 	}
-	for ; number > h.older.head && h.at(number-1).isAfter(v); number-- {
+	for ; number > h.older.head && h.shard.store.Err() == nil && h.at(number-1).isAfter(v); number-- {
 		h.putOlder(number, h.at(number-1))
 	}
 	h.putOlder(number, v)
@@ -92,7 +92,7 @@ func (h *history) add(v rowVersion) {
 
 // prune drops the versions that were replaced before any lookup still to come.
 func (h *history) prune() (changed bool) {
-	for floor := h.shard.tableFloors[h.table.Index]; h.older.head < h.older.tail && h.at(h.older.head+1).time < floor; h.older.head++ {
+	for floor := h.shard.tableFloors[h.table.Index]; h.older.head < h.older.tail && h.shard.store.Err() == nil && h.at(h.older.head+1).time < floor; h.older.head++ {
 		h.shard.store.Delete(h.olderKey(h.older.head))
 		changed = true
 	}
@@ -187,12 +187,13 @@ func (s *shard) raiseTableFloors() {
 		if !table.IsTable {
 			continue
 		}
-		floor := Forever
+		floor, newest := Forever, -int64(maxTime)
 		for _, source := range s.inputs {
 			if !source.IsTable && s.sourceWatermark(source) != Never {
-				floor = min(floor, s.sourceWatermark(source))
+				floor, newest = min(floor, s.sourceWatermark(source)), max(newest, s.sourceWatermark(source))
 			}
 		}
+		floor = max(floor, newest-patience)
 		for _, l := range table.lookedUpAt {
 			floor = min(floor, *s.stationAt(l).progress)
 		}

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"encoding/binary"
+	"fmt"
+
 	"github.com/weirlab/weir/engine/state"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/wire"
@@ -44,7 +47,7 @@ func (slot *slotState) changeDuration(duration, progress int64) {
 }
 
 // loadTimer finds the step's first timer and its place in the order.
-func (slot *slotState) loadTimer(st *step) {
+func (s *shard) loadTimer(slot *slotState, st *step) {
 	if slot.loadedFor == st {
 		return
 	}
@@ -56,6 +59,10 @@ func (slot *slotState) loadTimer(st *step) {
 		return
 	}
 	rest := slot.first[len(slot.prefix):]
+	if len(rest) < 8 {
+		s.fail(wire.ErrCorrupt)
+		return
+	}
 	slot.due = wire.Ordered([]byte(rest[:8]))
 	if st.Kind == trigger.Tumbling || st.Kind == trigger.Hopping {
 		slot.order = wire.AppendRank(append(slot.order[:0], closeClass), int64(st.index))
@@ -98,18 +105,26 @@ func (w *Worker) inForceAt(st *step) *step {
 	return w.slots[string(st.slot)]
 }
 
-// fire runs a step's first timer.
-func (s *shard) fire(st *step) {
-	slot, e := s.slotOf(st), &s.resumed
+// takeTimer disarms a step's first timer, and gives an event its time and order.
+func (s *shard) takeTimer(st *step, e *event) (key string, number int64, payload []byte) {
+	slot := s.slotOf(st)
 	s.fired = append(s.fired[:0], slot.first...)
 	r := wire.NewReader(s.fired[len(slot.prefix):])
 	due, key, number := r.Ordered(), r.Sortable(), r.Rank()
 	e.orderBytes = append(e.orderBytes[:0], slot.order...)
 	e.order, e.env.Now = e.orderBytes, due
-	payload := s.store.Get(s.fired)
+	payload = s.store.Get(s.fired)
 	s.disarm(st, due, key, number)
+	return key, number, payload
+}
+
+// fire runs a step's first timer.
+func (s *shard) fire(st *step) {
+	e := &s.resumed
+	key, number, payload := s.takeTimer(st, e)
 	switch {
 	case st.Kind == trigger.Delay:
+		s.countDelayed(st, key, -1)
 		if s.resume(st, e, payload) {
 			if e.isTraced {
 				s.trace(st, e, Passed, "the delay is over")
@@ -137,6 +152,10 @@ func (s *shard) parked(st *step, e *event, deadline int64) []byte {
 func (s *shard) resume(st *step, e *event, parked []byte) bool {
 	r := wire.NewReader(parked)
 	err := s.readEvent(e, &r, r.Int(), nil)
+	if err == nil && (e.in == nil) != (st.plan.channel != nil) {
+		r.Fail()
+		err = wire.ErrCorrupt
+	}
 	e.readProgress(&r, st.plan)
 	if s.store.Check(&r); err != nil {
 		s.rejectEvent(st.plan, e, Malformed, err)
@@ -152,10 +171,35 @@ func (s *shard) runAfter(st *step, e *event) {
 	}
 }
 
+// maxDelayed bounds the events of one key that wait in a delay.
+const maxDelayed = 10_000_000
+
+var errTooManyDelayed = fmt.Errorf("this key has reached the limit of %d events that wait in a delay; shorten it, or put a limit or a cooldown before it", maxDelayed)
+
+// countDelayed changes how many events of a key wait, unless they would be too many.
+func (s *shard) countDelayed(st *step, key string, change int64) bool {
+	stored := s.keyFor(keyedMark, st.slot, key)
+	r := wire.NewReader(s.store.Get(stored))
+	var encoded [binary.MaxVarintLen64]byte
+	switch count := r.Int() + change; {
+	case count > maxDelayed:
+		return false
+	case count <= 0:
+		s.store.Delete(stored)
+	default:
+		s.store.Put(stored, wire.AppendInt(encoded[:0], count))
+	}
+	return true
+}
+
 func (s *shard) delay(st *step, e *event, key string) Outcome {
 	due := e.env.Now + st.Duration
 	payload := s.parked(st, e, due)
 	if e.env.Err != nil {
+		return Failed
+	}
+	if !s.countDelayed(st, key, 1) {
+		e.env.Err = errTooManyDelayed
 		return Failed
 	}
 	number := s.slotOf(st).delayed

@@ -7,6 +7,8 @@ import (
 	"github.com/weirlab/weir/engine/value"
 )
 
+const dayMillis = 24 * 60 * 60 * 1000
+
 func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 	for i, aggregate := range st.Aggregates {
 		switch {
@@ -31,11 +33,18 @@ func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 	if exists && !w.Armed && now >= w.End {
 		w.Clear()
 	}
-	switch st.Kind {
-	case trigger.Sliding:
+	if st.Kind == trigger.Sliding {
 		w.Expire(now - st.Duration + 1)
-		w.End = max(w.End, now+st.Duration)
-	case trigger.Session:
+	}
+	if e.env.Err = w.Admit(st.values, !st.EmitOnClose); e.env.Err != nil {
+		// What has expired is gone from the store, whatever becomes of the event.
+		if exists {
+			w.Save()
+		}
+		return Failed
+	}
+	switch st.Kind {
+	case trigger.Sliding, trigger.Session:
 		w.End = max(w.End, now+st.Duration)
 	case trigger.Tumbling:
 		if w.End == Never {
@@ -43,8 +52,8 @@ func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 		}
 	case trigger.Hopping:
 		if w.End == Never {
-			_, start := st.Period.Bounds(now-st.Duration, 1)
-			w.End = start + st.Duration
+			_, start := st.Period.Bounds(st.hop(now, -st.Duration), 1)
+			w.End = st.hop(start, st.Duration)
 		}
 	}
 	w.Add(now, st.values)
@@ -62,6 +71,18 @@ func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 		s.trace(st, e, Waits, fmt.Sprintf("it counts in the window of %q that ends at %s, whose last event goes on then", key, s.timeText(w.End)))
 	}
 	return Waits
+}
+
+// hop moves a time by a hopping window's length. A window of whole days or weeks
+// follows the calendar, in which a day may have 23 or 25 hours.
+func (st *step) hop(time, length int64) int64 {
+	every := st.Period.Length()
+	if every < dayMillis || st.Period.IsMonth() || length%every != 0 {
+		return time + length
+	}
+	from, _ := st.Period.Bounds(time, 1)
+	to, _ := st.Period.Bounds(from+length+every/2, 1)
+	return to
 }
 
 // armWindow sets the timer: a session ends as a timer, and a period in its last millisecond.
@@ -94,7 +115,7 @@ func (s *shard) closeWindow(st *step, e *event, key string) {
 	}
 	start := Never
 	if st.Kind == trigger.Hopping {
-		start = w.End - st.Duration
+		start = st.hop(w.End, -st.Duration)
 		w.Expire(start)
 	}
 	if w.Newest() >= start && s.resume(st, e, s.store.Get(s.keyFor(parkedMark, st.slot, key))) {
@@ -103,7 +124,7 @@ func (s *shard) closeWindow(st *step, e *event, key string) {
 	}
 	if st.Kind == trigger.Hopping {
 		if _, next := st.Period.Bounds(start, 1); w.Newest() >= next {
-			w.End = next + st.Duration
+			w.End = st.hop(next, st.Duration)
 			s.armWindow(st, key)
 			w.Save()
 			return

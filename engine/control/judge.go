@@ -2,10 +2,18 @@ package control
 
 import (
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/trigger"
 )
+
+// MaxTriggers is how many triggers may be in force at once.
+const MaxTriggers = 10_000
+
+// A verdict that no broker takes would stop every checkpoint.
+const maxVerdictBytes, maxRejectionBytes = 900 << 10, 64 << 10
 
 // A Compiler turns a submission's text into a program.
 type Compiler func(text string, start diag.Place) (*trigger.Program, error)
@@ -17,16 +25,40 @@ func (c *Catalog) Judge(compile Compiler) []Verdict {
 		return nil
 	}
 	var verdicts []Verdict
-	seen := map[string]bool{}
+	seen, room := map[string]bool{}, MaxTriggers-len(c.latest)
 	for i := range c.pending {
 		verdict := c.judge(c.pending[i], compile)
 		if seen[verdict.Trigger] {
 			break
 		}
+		switch action := c.pending[i].Action; {
+		case verdict.Rejection != "":
+		case action == Withdraw:
+			room++
+		case action != Submit || c.latest[verdict.Trigger] != nil:
+		case room > 0:
+			room--
+		default:
+			verdict = verdict.rejected(fmt.Sprintf("%d triggers are in force, which is the limit; withdraw one before submitting %q", MaxTriggers, verdict.Trigger))
+		}
 		seen[verdict.Trigger], c.pending[i].judged = true, true
-		verdicts = append(verdicts, verdict)
+		verdicts = append(verdicts, verdict.bounded())
 	}
 	return verdicts
+}
+
+func (v Verdict) rejected(reason string) Verdict {
+	return Verdict{Request: v.Request, Trigger: fmt.Sprintf("%.*s", maxRejectionBytes/utf8.UTFMax, v.Trigger), Rejection: reason}
+}
+
+func (v Verdict) bounded() Verdict {
+	if len(v.Rejection) > maxRejectionBytes {
+		return v.rejected(strings.ToValidUTF8(v.Rejection[:maxRejectionBytes], "") + "...")
+	}
+	if encoded, _ := (Event{Verdict: &v}).Encode(); len(encoded) > maxVerdictBytes {
+		return v.rejected(fmt.Sprintf("the keys and aggregates of this request are longer than the limit of %d KiB; name their parts in a set step", maxVerdictBytes>>10))
+	}
+	return v
 }
 
 func (c *Catalog) judge(request pendingRequest, compile Compiler) Verdict {

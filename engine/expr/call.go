@@ -31,6 +31,8 @@ type function struct {
 	// result gives the type of the result from that of the first argument.
 	result func(first *value.Type) *value.Type
 	run    func(arguments) (value.Value, error)
+	// work, if set, is paid before a run that can cost far more than its arguments weigh.
+	work func(arguments) int
 }
 
 func is(t *value.Type) func(*value.Type) *value.Type {
@@ -129,11 +131,14 @@ func (c *compiler) apply(name string, f function, operands []*node, offset int) 
 	eval := func(env *Env) value.Value {
 		a := arguments{zone: zone}
 		for i, operand := range operands {
-			if a.v[i] = operand.eval(env); !env.accepts(name, f.params[i], a.v[i]) {
+			if a.v[i] = env.weighed(operand.eval(env)); !env.accepts(name, f.params[i], a.v[i]) {
 				return value.Value{}
 			}
 		}
-		return env.result(f.run(a))
+		if f.work != nil && !env.spend(f.work(a)) {
+			return value.Value{}
+		}
+		return env.weighed(env.result(f.run(a)))
 	}
 	n, err := c.fold(c.node(f.result(operands[0].typ), name+"("+canonicalList(operands)+")", eval), operands...)
 	if err != nil {

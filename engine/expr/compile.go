@@ -69,7 +69,7 @@ func (s *Scope) compile(text, role string, want kinds) (*Expr, []Problem) {
 
 func (c *compiler) finish(root *node, text string) *Expr {
 	c.scope.Reads.addAll(root.typ)
-	return &Expr{root: root, text: text, readsVars: c.readsVars}
+	return &Expr{root: metered(root), text: text, readsVars: c.readsVars}
 }
 
 func (c *compiler) report(offset int, message string) *node {
@@ -123,9 +123,12 @@ func (c *compiler) fold(n *node, operands ...*node) (*node, error) {
 	if slices.ContainsFunc(operands, func(operand *node) bool { return !operand.isConstant }) {
 		return n, nil
 	}
-	var env Env
-	if v := n.eval(&env); env.Err == nil {
+	env := Env{Work: maxWork - foldedWork - foldedWorkPerByte*len(n.canonical)}
+	switch v := n.eval(&env); {
+	case env.Err == nil:
 		return c.literal(n.typ, n.canonical, v), nil
+	case env.Work > maxWork:
+		return n, nil
 	}
 	return n, env.Err
 }
@@ -196,7 +199,7 @@ func (c *compiler) dispatch(tree ast.Node) *node {
 		if callee, ok := n.Callee.(*ast.IdentifierNode); ok {
 			return c.call(strings.Replace(callee.Value, bareCount, "count", 1), n.Arguments, c.at(n))
 		}
-		return c.report(c.at(n), "values have no methods; call a function, as in lower(name) or hour(at)")
+		return c.method(n)
 	case *ast.SequenceNode:
 		return c.report(c.at(n), `only let may stand before ";"; join conditions with "and"`)
 	}
@@ -239,7 +242,7 @@ func (c *compiler) list(n *ast.ArrayNode) *node {
 		item = c.scope.Reads.either(item, each.typ)
 	}
 	eval := func(env *Env) value.Value { return value.OfList(evalAll(env, items)) }
-	return c.folded(c.node(listOf(item), "["+canonicalList(items)+"]", eval), items...)
+	return metered(c.folded(c.node(listOf(item), "["+canonicalList(items)+"]", eval), items...))
 }
 
 // record compiles {name: value}. Its names are sorted, as a map's are.
@@ -264,8 +267,11 @@ func (c *compiler) record(n *ast.MapNode) *node {
 		items, parts = append(items, item), append(parts, strconv.Quote(name)+": "+item.canonical)
 		t.Fields = append(t.Fields, c.scope.Reads.derive(name, item.typ))
 	}
+	if typeSize(t, maxTypeSize) > maxTypeSize {
+		return c.report(c.at(n), fmt.Sprintf("this record has more than the limit of %d fields, with those of its parts", maxTypeSize))
+	}
 	eval := func(env *Env) value.Value { return value.OfMap(names, evalAll(env, items)) }
-	return c.folded(c.node(t, "{"+strings.Join(parts, ", ")+"}", eval), items...)
+	return metered(c.folded(c.node(t, "{"+strings.Join(parts, ", ")+"}", eval), items...))
 }
 
 func (c *compiler) conditional(n *ast.ConditionalNode) *node {

@@ -49,7 +49,7 @@ func TestProblems(t *testing.T) {
 		"now() - at > 1§h":                          `duration("1h")`,
 		"§ ":                                        "empty",
 		`§lowr(note) == ""`:                         `did you mean "lower"?`,
-		`note.§lower() == ""`:                       "no methods",
+		`note.§lower() == ""`:                       "no such method",
 		"§hour() > 1":                               "hour takes 1 argument, not 0",
 		"hour(§units) > 1":                          "hour needs a timestamp, but units is an int",
 		"sum(§items) > 1":                           "an item of items is a record",

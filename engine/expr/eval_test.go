@@ -140,7 +140,7 @@ func TestRunTimeErrors(t *testing.T) {
 		"sqrt(-units)":                            "not a finite number",
 		`customer matches customer + "("`:         "missing closing )",
 		"repeat(customer, 1000000)":               "longer than",
-		"map(1..2000, count(1..2000, # > units))": "more than 1000000 list items",
+		"map(1..2000, count(1..2000, # > units))": "limit of 64 MiB",
 	} {
 		scope, env := fixture()
 		if got := compile(t, scope, text).Eval(env); !got.IsNil() || env.Err == nil || !strings.Contains(env.Err.Error(), want) {

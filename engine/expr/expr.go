@@ -22,11 +22,11 @@ type Env struct {
 	Key, Source string
 	// Err is the first error. Until the caller clears it, every result is nil.
 	Err error
+	// Work is how much the expressions have done. The caller zeroes it for each event.
+	Work int
 
 	// locals holds what let and the predicates bind.
 	locals []value.Value
-	// visited counts the list items that this evaluation has gone through.
-	visited int
 }
 
 // result unwraps the outcome of an operation, and keeps its error.
@@ -63,7 +63,6 @@ func (e *Expr) Eval(env *Env) value.Value {
 	if env.Err != nil {
 		return value.Value{}
 	}
-	env.visited = 0
 	v := e.root.eval(env)
 	if env.Err != nil {
 		env.Err = fmt.Errorf("%s: %w", e.text, env.Err)
@@ -79,7 +78,7 @@ func (e *Expr) Test(env *Env) bool { return e.Eval(env).IsTrue() }
 // "16.01 > 16.01". It leaves env.Err alone.
 func (e *Expr) Explain(env *Env) string {
 	scratch := *env
-	scratch.Err, scratch.visited = nil, 0
+	scratch.Err, scratch.Work = nil, 0
 	return e.root.explain(&scratch)
 }
 

@@ -13,6 +13,8 @@ type loop struct {
 	env   *Env
 	items []value.Value
 	body  evaluator
+	// work is what the body costs for each item, beside the values that it goes through.
+	work int
 	// slot is the local that holds #. #index follows it, and then #acc.
 	slot int
 	// extra is the argument after the predicate, or nil.
@@ -20,8 +22,8 @@ type loop struct {
 }
 
 func (l loop) at(i int) value.Value {
-	if l.env.visited++; l.env.visited > maxItems {
-		return l.env.fail(errTooManyItems)
+	if !l.env.spend(l.work) {
+		return value.Value{}
 	}
 	l.env.bind(l.slot, l.items[i])
 	l.env.bind(l.slot+1, value.OfInt(int64(i)))
@@ -160,7 +162,7 @@ func (c *compiler) iteration(name string, list *node, predicate ast.Node, rest [
 		c.expect(extra, name, texts)
 	}
 	slot, body := c.with(predicate, locals...)
-	c.expect(body, name, rule.body)
+	c.expect(metered(body), name, rule.body)
 	t := rule.result(list.typ, body.typ)
 	if name == "reduce" {
 		t = c.scope.Reads.either(start, t)
@@ -170,6 +172,6 @@ func (c *compiler) iteration(name string, list *node, predicate ast.Node, rest [
 		if !env.accepts(name, lists, items) {
 			return value.Value{}
 		}
-		return rule.run(loop{env: env, items: items.Items(), body: body.eval, slot: slot, extra: extra.eval(env)})
+		return rule.run(loop{env: env, items: items.Items(), body: body.eval, work: value.ItemWeight + len(body.canonical), slot: slot, extra: extra.eval(env)})
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/weirlab/weir/engine/value"
 )
 
-// Bounds on what one evaluation builds and visits.
+// Bounds on one text or list that an expression builds.
 const (
 	maxTextBytes = 1 << 20
 	maxItems     = 1_000_000
@@ -17,7 +17,7 @@ const (
 
 var (
 	errTextTooLong  = fmt.Errorf("the text would be longer than %d bytes", maxTextBytes)
-	errTooManyItems = fmt.Errorf("it goes through more than %d list items", maxItems)
+	errTooManyItems = fmt.Errorf("the list would have more than %d items", maxItems)
 )
 
 var spellings = map[string]string{"&&": "and", "||": "or", "^": "**"}
@@ -150,11 +150,15 @@ func (c *compiler) arithmetic(left *node, operator string, right *node, offset i
 	}
 	first, second := left.eval, right.eval
 	eval := func(env *Env) value.Value { return env.result(operation(first(env), second(env))) }
-	return c.folded(c.node(t, infix(left, operator, right), eval), left, right)
+	return metered(c.folded(c.node(t, infix(left, operator, right), eval), left, right))
+}
+
+func spanWork(a arguments) int {
+	return value.ItemWeight * int(min(max(a.v[1].Float()-a.v[0].Float(), 0), maxItems))
 }
 
 // span is a..b, the ints from a to b inclusive.
-var span = function{params: []kinds{ints, ints}, result: is(listOf(intType)), run: func(a arguments) (value.Value, error) {
+var span = function{params: []kinds{ints, ints}, result: is(listOf(intType)), work: spanWork, run: func(a arguments) (value.Value, error) {
 	from, to := a.v[0].Int(), a.v[1].Int()
 	if to < from {
 		return value.OfList(nil), nil

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,6 +32,10 @@ func (c *compiler) relation(n *ast.BinaryNode, negated bool) *node {
 	case isEquality && left.canonical == "nil":
 		eval = nilTest(right.eval, operator == "==")
 	default:
+		// Most comparisons with a constant take no longer than that is long.
+		if !right.isConstant || n.Operator == "contains" {
+			left, right = metered(left), metered(right)
+		}
 		eval = related(left.eval, c.test(left, n.Operator, right, c.at(n)), right, negated || operator == "!=")
 	}
 	result := c.node(boolType, infix(left, operator, right), eval)
@@ -210,21 +213,4 @@ func (c *compiler) inRange(item *node, operator string, from, to *node) *node {
 		return fmt.Sprintf("%s %s %s..%s", item.eval(env).Quoted(zone), operator, from.eval(env).Quoted(zone), to.eval(env).Quoted(zone))
 	}
 	return n
-}
-
-func (c *compiler) matching(pattern *node) test {
-	if pattern.constant.Kind() == value.String {
-		compiled, err := regexp.Compile(pattern.constant.Str())
-		if err != nil {
-			c.report(pattern.offset, err.Error())
-		}
-		return func(env *Env, a, b value.Value) bool { return bothTexts(env, a, b) && compiled.MatchString(a.Str()) }
-	}
-	return func(env *Env, a, b value.Value) bool {
-		matched, err := regexp.MatchString(b.Str(), a.Str())
-		if err != nil {
-			env.fail(err)
-		}
-		return bothTexts(env, a, b) && matched
-	}
 }

@@ -25,9 +25,9 @@ var textFunctions = map[string]function{
 	"lastIndexOf": ofTexts(2, intType, func(s, part string) value.Value { return character(s, strings.LastIndex(s, part)) }),
 	"split":       splitter(strings.SplitN),
 	"splitAfter":  splitter(strings.SplitAfterN),
-	"trim":        {params: []kinds{texts, texts}, optional: 1, result: is(stringType), run: trim},
+	"trim":        {params: []kinds{texts, texts}, optional: 1, result: is(stringType), run: trim, work: trimWork},
 	"replace":     {params: []kinds{texts, texts, texts}, result: is(stringType), run: replace},
-	"repeat":      {params: []kinds{texts, ints}, result: is(stringType), run: repeat},
+	"repeat":      {params: []kinds{texts, ints}, result: is(stringType), run: repeat, work: repeatWork},
 	"join":        {params: []kinds{lists, texts}, optional: 1, whole: true, result: is(stringType), run: join},
 	"string": {params: []kinds{anything}, whole: true, result: is(stringType), run: func(a arguments) (value.Value, error) {
 		return value.OfString(a.v[0].Text(a.zone)), nil
@@ -64,6 +64,8 @@ func splitter(split func(s, separator string, most int) []string) function {
 	}}
 }
 
+func trimWork(a arguments) int { return len(a.v[0].Str()) * (len(a.v[1].Str()) / value.ItemWeight) }
+
 func trim(a arguments) (value.Value, error) {
 	if a.v[1].IsNil() {
 		return value.OfString(strings.TrimSpace(a.v[0].Str())), nil
@@ -77,6 +79,10 @@ func replace(a arguments) (value.Value, error) {
 		return value.Value{}, errTextTooLong
 	}
 	return value.OfString(strings.ReplaceAll(s, old, replacement)), nil
+}
+
+func repeatWork(a arguments) int {
+	return min(len(a.v[0].Str())*int(min(max(a.v[1].Int(), 0), maxTextBytes)), maxTextBytes)
 }
 
 func repeat(a arguments) (value.Value, error) {

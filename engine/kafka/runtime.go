@@ -228,3 +228,9 @@ func (r *Runtime) Kill() {
 		r.session = nil
 	}
 }
+
+// Close is Kill, and closes the data folder. Run does that by itself.
+func (r *Runtime) Close() error {
+	r.Kill()
+	return r.disks.close()
+}

@@ -131,6 +131,9 @@ func (s *Store) inMemory(key []byte) entry {
 	return nil
 }
 
+// Err returns the failure that will stop the next checkpoint, if there is one.
+func (s *Store) Err() error { return s.err }
+
 // Check records that a value could not be read, which stops the next checkpoint.
 func (s *Store) Check(r *wire.Reader) { s.fail(r.Err()) }
 

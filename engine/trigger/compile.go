@@ -49,7 +49,9 @@ func Compile(p *project.Project, text string, start diag.Place) (*Program, error
 		return nil, err
 	}
 	c := newCompiler(p)
-	if c.Keys(root, "id", "description", "source", "steps", "notify", "shadow", "reset", "active") {
+	if max(len(text), textBytes(root)) > MaxBytes {
+		c.Fail(root, fmt.Sprintf("the trigger is larger than the limit of %d KiB; keep long lists in a table, or split it", MaxBytes>>10))
+	} else if c.Keys(root, "id", "description", "source", "steps", "notify", "shadow", "reset", "active") {
 		c.program.ID = c.id(c.Require(root, "id"))
 		c.program.Description = c.Text(root.Get("description"))
 		c.program.Shadow = c.Bool(root.Get("shadow"))
@@ -60,6 +62,21 @@ func Compile(p *project.Project, text string, start diag.Place) (*Program, error
 		c.notify(c.Require(root, "notify"))
 	}
 	return c.finish()
+}
+
+// MaxBytes lets a submission fit a record of the size that brokers take by default.
+const MaxBytes = 512 << 10
+
+// textBytes counts what an alias stands for each time that it is used.
+func textBytes(n *yamldoc.Node) int {
+	total := len(n.Text)
+	for _, item := range n.Items {
+		total += textBytes(item)
+	}
+	for _, entry := range n.Entries {
+		total += textBytes(entry.Key) + textBytes(entry.Value)
+	}
+	return total
 }
 
 // An id goes into metric labels, record keys and file names.

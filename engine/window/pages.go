@@ -16,18 +16,20 @@ type pages struct {
 	head, turn, tail int
 	// expired is how many bytes of the head page's elements have left.
 	expired int
-	back    summaries
+	// pagedBytes is the size of the elements that remain.
+	pagedBytes int
+	back       summaries
 }
 
 func (p *pages) appendTo(dst []byte) []byte {
-	for _, n := range [...]int{p.head, p.turn, p.tail, p.expired} {
+	for _, n := range [...]int{p.head, p.turn, p.tail, p.expired, p.pagedBytes} {
 		dst = wire.AppendCount(dst, n)
 	}
 	return p.back.appendTo(dst)
 }
 
 func (p *pages) read(r *wire.Reader) {
-	p.head, p.turn, p.tail, p.expired = r.Count(), r.Count(), r.Count(), r.Count()
+	p.head, p.turn, p.tail, p.expired, p.pagedBytes = r.Count(), r.Count(), r.Count(), r.Count(), r.Count()
 	p.back.read(r)
 }
 
@@ -51,14 +53,14 @@ func (w *Window) closePage() {
 	page := append([]byte{0}, w.open...)
 	w.store.Insert(w.pageKey(w.tail), page)
 	w.back.merge(w.opened)
-	w.tail++
+	w.tail, w.pagedBytes = w.tail+1, w.pagedBytes+len(w.open)
 	w.open, w.opened = w.open[:0], w.opened[:0]
 }
 
 // turnPages moves the back stack to the front, once the front is empty.
 func (w *Window) turnPages() {
 	var following summaries
-	for number := w.tail - 1; number >= w.head; number-- {
+	for number := w.tail - 1; number >= w.head && w.store.Err() == nil; number-- {
 		_, elements := w.page(number)
 		elements = bytes.Clone(elements)
 		w.store.Put(w.pageKey(number), append(wire.AppendBytes(nil, following.appendTo(nil)), elements...))
@@ -83,10 +85,10 @@ func (w *Window) summarizePages() {
 
 // Expire drops the elements that are older than from.
 func (w *Window) Expire(from int64) {
-	for w.head < w.tail {
+	for w.head < w.tail && w.store.Err() == nil {
 		_, elements := w.page(w.head)
 		n := w.expireElements(elements, from)
-		if n < len(elements) {
+		if w.pagedBytes -= n; n < len(elements) {
 			if w.expired += n; n > 0 && w.head >= w.turn {
 				w.turnPages()
 			}
@@ -127,6 +129,7 @@ func (w *Window) expireElements(elements []byte, from int64) int {
 		if time >= from {
 			return start
 		}
+		w.events--
 		if element := r.Bytes(); len(w.running) > 0 {
 			w.forget(time, element)
 		}

@@ -33,6 +33,8 @@ type Window struct {
 	key   string
 	// newest is the time of the last element.
 	newest int64
+	// events counts the elements.
+	events int
 	// running covers a window that does not slide, and counts distinct values.
 	running summaries
 	// open holds the newest elements, which fill no page yet.
@@ -64,6 +66,7 @@ func (w *Window) Load(store *state.Store, key string) bool {
 	r := wire.NewReader(w.loaded)
 	w.End = r.Int()
 	w.newest = w.End - r.Int()
+	w.events = r.Count()
 	flags := r.Byte()
 	if w.Armed = flags&isArmed != 0; flags&hasPages != 0 {
 		w.pages.read(&r)
@@ -75,7 +78,9 @@ func (w *Window) Load(store *state.Store, key string) bool {
 		w.opened.addElements(r.Rest())
 	}
 	w.open = append(w.open, r.Rest()...)
-	store.Check(&r)
+	if store.Check(&r); r.Err() != nil {
+		w.reset()
+	}
 	return true
 }
 
@@ -86,14 +91,14 @@ const (
 )
 
 func (w *Window) reset() {
-	w.End, w.Armed, w.newest = math.MinInt64, false, math.MinInt64
+	w.End, w.Armed, w.newest, w.events = math.MinInt64, false, math.MinInt64, 0
 	w.running, w.open, w.opened = w.running[:0], w.open[:0], w.opened[:0]
 	w.pages = pages{back: w.back[:0]}
 }
 
 // Save stores the window.
 func (w *Window) Save() {
-	b := wire.AppendInt(wire.AppendInt(w.encoded[:0], w.End), w.End-w.newest)
+	b := wire.AppendCount(wire.AppendInt(wire.AppendInt(w.encoded[:0], w.End), w.End-w.newest), w.events)
 	var flags byte
 	if w.Armed {
 		flags = isArmed
@@ -154,6 +159,7 @@ func (w *Window) Add(time int64, values []value.Value) {
 	}
 	if w.encoded = element; len(element) > 0 {
 		w.open = wire.AppendBytes(wire.AppendInt(w.open, w.newest), element)
+		w.events++
 	}
 }
 
@@ -176,7 +182,7 @@ func (w *Window) forget(time int64, element []byte) {
 	for r := wire.NewReader(element); r.More(); {
 		if tag, v := readValue(&r); tag.function() == distinct {
 			key := w.distinctKey(tag, v)
-			if seen := w.store.Get(key); seen != nil && wire.Ordered(seen) <= time {
+			if seen := w.store.Get(key); len(seen) == 8 && wire.Ordered(seen) <= time {
 				w.store.Delete(key)
 				w.running.of(tag).n--
 			}
@@ -239,7 +245,7 @@ func (w *Window) values(wanted Tag) []value.Value {
 			values = append(values, v)
 		}
 	}
-	for number := w.head; number < w.tail; number++ {
+	for number := w.head; number < w.tail && w.store.Err() == nil; number++ {
 		_, elements := w.page(number)
 		eachValue(elements, collect)
 	}

@@ -1,0 +1,7 @@
+id: opening
+source: calls
+steps:
+  - filter: seconds == 2
+notify:
+  channel: post
+  text: "{{ seconds }}"
