@@ -96,3 +96,22 @@ Feature: Expressions
       | trigger |
       | thanks  |
     And 1 event has failed with "division by zero"
+
+  Scenario: Times and durations have the methods that expr-lang gives them
+    Given I submit the trigger:
+      """
+      id: gap
+      source: orders
+      steps:
+        - previous: {set: {before: at}}
+        - filter: (at - before).Minutes() > 60
+      notify: {channel: push, text: "{{ (at - before).Hours() }} {{ seconds(at - before) }} {{ at.Hour() }}"}
+      """
+    When "orders" receives:
+      | at    | user |
+      | 10:00 | ann  |
+      | 11:00 | ann  |
+      | 12:30 | ann  |
+    Then these notifications are sent:
+      | text        |
+      | 1.5 5400 12 |

@@ -177,3 +177,87 @@ Feature: Submitting, replacing and withdrawing triggers
     Then these notifications are sent:
       | time  |
       | 12:30 |
+
+  Scenario: After a restart, an event of an older version still has the fields that only it reads
+    Given I submit the trigger:
+      """
+      id: thanks
+      source: orders
+      notify: {channel: push, text: "Thanks from {{ shop }}"}
+      """
+    And "orders" receives:
+      | user | at    | @arrival | shop |
+      | ann  | 10:30 | 10:00    | deli |
+    When I submit the trigger:
+      """
+      id: thanks
+      source: orders
+      notify: {channel: push, text: Thanks}
+      """
+    And the engine crashes
+    And 1 hour passes
+    Then these notifications are sent:
+      | version | text             |
+      | 1       | Thanks from deli |
+
+  Scenario: After a restart, an event of an older version still asks the service that only it uses
+    Given the service "profiles" answers:
+      | key | segment |
+      | ann | gold    |
+    And I submit the trigger:
+      """
+      id: thanks
+      source: orders
+      steps:
+        - lookup: {from: profiles, as: profile}
+      notify: {channel: push, text: "{{ profile.segment }}"}
+      """
+    And "orders" receives:
+      | user | at    | @arrival |
+      | ann  | 10:30 | 10:00    |
+    When I submit the trigger:
+      """
+      id: thanks
+      source: orders
+      notify: {channel: push}
+      """
+    And the engine crashes
+    And 1 hour passes
+    Then these notifications are sent:
+      | version | text |
+      | 1       | gold |
+
+  Scenario: A cooldown holds when its trigger goes back to earlier sources with another duration
+    Given I submit the trigger:
+      """
+      id: thanks
+      source: orders
+      steps:
+        - cooldown: {for: 1h}
+      notify: {channel: push}
+      """
+    And I submit the trigger:
+      """
+      id: thanks
+      source: [orders, payments]
+      steps:
+        - cooldown: {for: 1h}
+      notify: {channel: push}
+      """
+    When I submit the trigger:
+      """
+      id: thanks
+      source: orders
+      steps:
+        - cooldown: {for: 2h}
+      notify: {channel: push}
+      """
+    And "orders" receives:
+      | user | at    |
+      | ann  | 10:00 |
+      | ann  | 11:30 |
+      | ann  | 12:00 |
+    Then these notifications are sent:
+      | time  |
+      | 10:00 |
+      | 12:00 |

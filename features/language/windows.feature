@@ -200,3 +200,23 @@ Feature: Windows and aggregates
       | to  | spread |
       | ann | 0      |
       | bob |        |
+
+  Scenario: A hopping window of whole days follows the local calendar
+    Given I submit the trigger:
+      """
+      id: two-days
+      source: orders
+      steps:
+        - window: {hopping: 2d, every: 1d, set: {placed: count()}}
+      notify: {channel: push, fields: {placed: placed}}
+      """
+    When "orders" receives:
+      | at               | user |
+      | 2025-10-25 00:30 | ann  |
+      | 2025-10-26 23:30 | ann  |
+    And 3 days pass
+    Then these notifications are sent:
+      | time                    | placed |
+      | 2025-10-25 23:59:59.999 | 1      |
+      | 2025-10-26 23:59:59.999 | 2      |
+      | 2025-10-27 23:59:59.999 | 1      |
