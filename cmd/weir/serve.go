@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +30,8 @@ func (f *webFlags) secret() string {
 
 func (f *webFlags) open() (*guard.Site, error) {
 	site, err := guard.Open(cmp.Or(f.listen, f.usual), f.secret())
-	if f.listen == "" && errors.Is(err, syscall.EADDRINUSE) {
+	// Systems differ in the error for a port that is taken.
+	if f.listen == "" && err != nil {
 		site, err = guard.Open("127.0.0.1:0", f.secret())
 	}
 	if err != nil {
