@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +64,7 @@ func (p *plans) levelOf(program *trigger.Program, channel *project.Channel, dept
 }
 
 // linkLevels marks the levels of the plans in force, and sorts all levels so
-// that one pass takes an event as far as it can go.
+// that one pass takes an event as far as it can go, also into a lane with more inputs.
 func (p *plans) linkLevels() {
 	for _, l := range p.ordered {
 		l.isLive, l.upstream, l.timed, l.triggers = false, nil, nil, nil
@@ -89,7 +90,7 @@ func (p *plans) linkLevels() {
 			plan.lastLevel().triggers = append(plan.lastLevel().triggers, plan.ID)
 		}
 	}
-	slices.SortStableFunc(p.ordered, func(a, b *level) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(p.ordered, func(a, b *level) int { return cmp.Or(a.rank()-b.rank(), len(a.inputs)-len(b.inputs)) })
 }
 
 func (l *level) follow(upstream *level) {

@@ -135,7 +135,7 @@ func (s *shard) askService(st *step, e *event, key string) (miss string) {
 	body, isCached := s.cachedAnswer(service, key, e.env.Now)
 	var err error
 	if !isCached {
-		a := s.stationAt(st.level).answers[question{service, key}]
+		a := s.running.answers[question{service, key}]
 		if a == nil || !a.isIn {
 			// Only an event that waited under another weir.yaml can come by another level.
 			a = &answer{err: errors.New("it was not asked")}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/weirlab/weir/engine/wire"
 )
@@ -78,6 +79,7 @@ func (t *station) advance(budget int) (done int) {
 		}
 		item := next.item
 		t.inbox.pop()
+		s.running = t
 		s.eachTarget(item, s.runTarget)
 		s.dispatch(&s.current)
 	}
@@ -159,6 +161,29 @@ func (s *shard) eachTarget(item []byte, visit func(target)) {
 	s.store.Check(&r)
 }
 
+// redirects moves the event of an older version to the level at which the version
+// in force has that state, so that it keeps its place among newer events and timers.
+func (s *shard) redirects(t target) bool {
+	p := t.plan
+	if p.version == nil || s.lives[p.version.Life] == p || s.running.level == s.immediate {
+		return false
+	}
+	inForce, known := s.lives[p.version.Life], len(p.Vars)
+	home := inForce.levels[0]
+	if t.step < len(p.steps) {
+		st := p.steps[t.step]
+		home, known = inForce.levels[min(st.level.depth, len(inForce.levels)-1)], st.Known
+		if next := slices.IndexFunc(p.steps[t.step:], func(later *step) bool { return later.slot != nil && later.level == st.level }); next >= 0 {
+			home = s.inForceAt(p.steps[t.step+next]).level
+		}
+		home.hasServices = home.hasServices || st.Service != nil
+	}
+	if home != s.running.level {
+		s.current.address(home, s.number, p, t.step, t.role, known)
+	}
+	return home != s.running.level
+}
+
 func (s *shard) runTarget(t target) {
 	p, e := t.plan, &s.current
 	switch {
@@ -166,6 +191,7 @@ func (s *shard) runTarget(t target) {
 		s.rejectEvent(p, e, Malformed, t.unreadable)
 	case p.err != nil:
 		s.rejectEvent(p, e, Evaluation, p.err)
+	case s.redirects(t):
 	case t.role == awaited:
 		s.release(p.steps[t.step], e)
 	case t.role == entering:

@@ -59,6 +59,8 @@ type Worker struct {
 	calls        []Call
 
 	// These are reused from one event to the next.
+	// running is the station whose item is current.
+	running                                    *station
 	sorted                                     []uint64
 	current, resumed, notified                 event
 	scratch, key, fired, composed, noticeBytes []byte

@@ -261,3 +261,48 @@ Feature: Submitting, replacing and withdrawing triggers
       | time  |
       | 10:00 |
       | 12:00 |
+
+  Scenario Outline: An event that waits for its time keeps its place when its trigger gains a source
+    Given I submit the trigger:
+      """
+      {id: other, source: <other>, steps: [{filter: "false"}, {cooldown: {for: 1h}}], notify: {channel: push}}
+      """
+    And I submit the trigger:
+      """
+      {id: thanks, source: orders, steps: [{limit: {count: 1}}], notify: {channel: push}}
+      """
+    And "orders" receives:
+      | user | at    | @arrival |
+      | ann  | 10:30 | 10:00    |
+    When I submit the trigger:
+      """
+      {id: thanks, source: [orders, payments], steps: [{limit: {count: 1}}], notify: {channel: push}}
+      """
+    And "payments" receives:
+      | user | at    |
+      | ann  | 10:20 |
+    And 1 hour passes
+    Then these notifications are sent:
+      | version | time  |
+      | 2       | 10:20 |
+
+    Examples: with another trigger on the old sources, and without
+      | other    |
+      | orders   |
+      | payments |
+
+  Scenario: An event of a trigger without state does not go early when its trigger gains a source
+    Given I submit the trigger:
+      """
+      {id: thanks, source: orders, notify: {channel: push}}
+      """
+    And "orders" receives:
+      | user | at    | @arrival |
+      | ann  | 10:30 | 10:00    |
+    When I submit the trigger:
+      """
+      {id: thanks, source: [orders, payments], notify: {channel: push}}
+      """
+    Then no notification is sent
+    When 1 hour passes
+    Then 1 notification is sent
