@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 
 	"github.com/spf13/pflag"
+	dockerlog "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/weirlab/weir/fakes/preprod/containers"
 )
@@ -29,6 +31,8 @@ func (f *dockerFlags) options(progress io.Writer) (*containers.Options, error) {
 	} else if !f.isOn {
 		return nil, nil
 	}
+	// Its own log would repeat the progress, at length.
+	dockerlog.SetDefault(log.New(io.Discard, "", 0))
 	options := &containers.Options{Images: map[containers.Part]string{}, Progress: progress}
 	for part, image := range f.images {
 		options.Images[containers.Part(part)] = image

@@ -47,7 +47,7 @@ weir.yaml says or else from their schemas. The same seed and start give the same
 It writes JSON Lines to standard output, or to --out. With --brokers, or "--out kafka" for
 those of weir.yaml, it writes as the clock reaches each event and pings every partition.`,
 		Example: `  weir generate topups --count 5
-  weir generate --for 1d --from 2025-03-01 --out day.jsonl
+  weir generate --for 1d --from 2025-03-01 --out day/
   weir generate calls --rate 5000/s --brokers localhost:9092 --registry http://localhost:8081`,
 		RunE: g.run,
 	}
@@ -55,7 +55,7 @@ those of weir.yaml, it writes as the clock reaches each event and pings every pa
 	g.addFlags(flags)
 	flags.StringVar(&g.registry, "registry", "", "the schema registry's `URL`, instead of the one in weir.yaml")
 	flags.StringVar(&g.dir, "project", ".", "the project's `folder`")
-	flags.StringVarP(&g.out, "out", "o", "", "a .jsonl or .csv `file`, or kafka")
+	flags.StringVarP(&g.out, "out", "o", "", "a .jsonl or .csv `file`, a folder/ with a file for each source, or kafka")
 	flags.Int64VarP(&g.count, "count", "n", 0, "stop after this many events (default for a file: 1000, unless --for is given)")
 	flags.StringVar(&g.span, "for", "", "stop after this much event time, a `duration` such as 10m or 7d")
 	flags.StringVar(&g.from, "from", "", "the `time` of the start, or now (default: now for Kafka, "+defaultFileStart+" for a file)")
@@ -122,15 +122,17 @@ func (g *generateFlags) start(plan *traffic.Plan, names []string) (stream *traff
 		rate, err = traffic.ParseRate(g.rate)
 		note("--rate: ", err)
 	}
+	var named []*project.Input
 	for _, name := range names {
-		_, err := p.FindInput(name)
+		in, err := p.FindInput(name)
+		named = append(named, in)
 		note("", err)
 	}
-	stream = plan.Start(g.seed, start)
-	for _, in := range p.Inputs {
-		if isNamed := slices.Contains(names, in.Name); len(names) > 0 && !isNamed {
-			stream.LeaveOut(in)
-		} else if g.rate != "" && (isNamed || !in.IsTable) {
+	if stream = plan.Start(g.seed, start); len(named) > 0 {
+		stream.Keep(named...)
+	}
+	for _, in := range stream.Inputs() {
+		if g.rate != "" && (len(named) > 0 || !in.IsTable) {
 			stream.SetRate(in, rate)
 		}
 	}
@@ -153,43 +155,65 @@ func (g *generateFlags) toKafka(ctx context.Context, p *project.Project, stream 
 }
 
 func (g *generateFlags) toFile(cmd *cobra.Command, stream *traffic.Stream, end int64) (count int64, err error) {
-	inputs, extension := stream.Inputs(), strings.ToLower(filepath.Ext(g.out))
-	isStandard := g.out == "" || g.out == "-"
-	switch {
-	case extension == ".csv" && len(inputs) > 1:
-		return 0, fmt.Errorf("a CSV file holds one source; name it, as in `weir generate %s --out %s`", inputs[0].Name, g.out)
-	case !isStandard && !slices.Contains([]string{".csv", ".jsonl", ".ndjson"}, extension):
-		return 0, errors.New(`--out takes a file that ends in .jsonl or .csv, or "kafka"`)
-	case stream.IsIdle() && g.span == "":
+	const betweenLooks = 1 << 12
+	if stream.IsIdle() && g.span == "" {
 		return 0, errors.New("there is no traffic to write; give --rate, or a rate under \"traffic\" in weir.yaml")
 	}
-	out := cmd.OutOrStdout()
-	if !isStandard {
-		file, createErr := os.Create(g.out)
-		if createErr != nil {
-			return 0, createErr
-		}
-		defer func() { err = errors.Join(err, file.Close()) }()
-		out = file
-	}
-	return g.write(cmd.Context(), out, extension == ".csv", stream, end)
-}
-
-func (g *generateFlags) write(ctx context.Context, out io.Writer, isCSV bool, stream *traffic.Stream, end int64) (count int64, err error) {
-	const betweenLooks = 1 << 12
-	inputs := stream.Inputs()
-	w := traffic.NewJSONWriter(out, len(inputs) > 1)
-	if isCSV {
-		w, err = traffic.NewCSVWriter(out, inputs[0])
-	}
-	for ; err == nil && count < g.count; count++ {
+	files := eventFiles{writers: map[*project.Input]traffic.Writer{}}
+	for err = files.open(g.out, cmd.OutOrStdout(), stream.Inputs()); err == nil && count < g.count; count++ {
 		event := stream.Next(end)
 		if event == nil {
 			break
 		}
-		if err = w.Write(event); count%betweenLooks == 0 {
-			err = cmp.Or(err, ctx.Err())
+		if err = files.writers[event.Input].Write(event); count%betweenLooks == 0 {
+			err = cmp.Or(err, cmd.Context().Err())
 		}
 	}
-	return count, cmp.Or(err, w.Flush())
+	return count, cmp.Or(err, files.close())
+}
+
+// eventFiles are the open files that --out names.
+type eventFiles struct {
+	writers map[*project.Input]traffic.Writer
+	files   []*os.File
+}
+
+func (e *eventFiles) open(path string, out io.Writer, inputs []*project.Input) (err error) {
+	switch extension := strings.ToLower(filepath.Ext(path)); {
+	case path == "" || path == "-":
+	case os.IsPathSeparator(path[len(path)-1]):
+		err = os.MkdirAll(path, 0o755)
+		for i := 0; i < len(inputs) && err == nil; i++ {
+			err = e.open(filepath.Join(path, inputs[i].Name+".jsonl"), nil, inputs[i:i+1])
+		}
+		return err
+	case extension == ".csv" && len(inputs) > 1:
+		return fmt.Errorf("a CSV file holds one source; name it, as in `weir generate %s --out %s`", inputs[0].Name, path)
+	case !slices.Contains([]string{".csv", ".jsonl", ".ndjson"}, extension):
+		return errors.New(`--out takes a file that ends in .jsonl or .csv, a folder that ends in "/", or "kafka"`)
+	default:
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		if e.files, out = append(e.files, file), file; extension == ".csv" {
+			e.writers[inputs[0]], err = traffic.NewCSVWriter(out, inputs[0])
+			return err
+		}
+	}
+	shared := traffic.NewJSONWriter(out, len(inputs) > 1)
+	for _, in := range inputs {
+		e.writers[in] = shared
+	}
+	return nil
+}
+
+func (e *eventFiles) close() (err error) {
+	for _, w := range e.writers {
+		err = cmp.Or(err, w.Flush())
+	}
+	for _, file := range e.files {
+		err = cmp.Or(err, file.Close())
+	}
+	return err
 }

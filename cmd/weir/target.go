@@ -76,6 +76,9 @@ func (t *testTarget) openLive(cmd *cobra.Command, options *features.Options) err
 		}
 		options.Command += " --url " + url
 	}
+	if t.Registry != "" && !strings.Contains(t.Registry, "@") {
+		options.Command += " --registry " + t.Registry
+	}
 	if t.Wait <= 0 {
 		return errors.New("--wait must be longer than zero")
 	}

@@ -26,8 +26,6 @@ var (
 	upRetention = flag.String("up.retention", "5m", "the --retention of BenchmarkUpMemory")
 )
 
-const telcoDir = "../../features/telco"
-
 func processUsage(b *testing.B) (cpu time.Duration, usage syscall.Rusage) {
 	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
 		b.Fatal(err)

@@ -151,3 +151,33 @@ func TestAForeignEngineProvesNoNegative(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestLiveRefusesWhatIsNotItsPlatform(t *testing.T) {
+	t.Parallel()
+	up := startUp(t, telcoDir, "--no-traffic", "--token", "a-secret-that-is-long-enough")
+	features := filepath.Join(starterProject(t), "features")
+	_, err := execute(t, "test", "--on", "live", "--url", up.addresses["Console"], features)
+	if err == nil || !strings.Contains(err.Error(), "wants its token") {
+		t.Errorf("without the token, got %v", err)
+	}
+	out, _ := execute(t, "test", "--on", "live", "--url", up.addresses["Console"], "--token", "a-secret-that-is-long-enough", features)
+	if mustHave(t, out, `runs the project "telco"`); strings.Contains(out, "a-secret") {
+		t.Error("the report shows the token")
+	}
+}
+
+func TestTheExamplesTrafficFiresItsTriggers(t *testing.T) {
+	recording, sent := t.TempDir()+"/", filepath.Join(t.TempDir(), "sent.jsonl")
+	for _, args := range [][]string{{"generate", "--from", "2025-01-06 12:00", "--for", "20m", "--out", recording}, {"replay", recording, "--out", sent}} {
+		if out, err := execute(t, append(args, "--project", telcoDir)...); err != nil {
+			t.Fatal(err, out)
+		}
+	}
+	notifications, _ := os.ReadFile(sent)
+	// The eighth, win-back, waits for 30 days.
+	for _, id := range []string{"allowance", "cloned-sim", "dropped-calls", "frequent-topups", "roaming-empty-balance", "roaming-offer", "sms-spam"} {
+		if !strings.Contains(string(notifications), `"`+id+`"`) {
+			t.Errorf("%s never fired", id)
+		}
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"testing"
 )
 
+const telcoDir = "../../features/telco"
+
 // A runningUp is `weir up` in this process, until the test ends.
 type runningUp struct {
 	// addresses holds what it printed, by name.

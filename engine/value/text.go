@@ -94,7 +94,7 @@ func AppendJSON(dst []byte, v Value) []byte {
 	case String:
 		return AppendJSONString(dst, v.Str())
 	case Timestamp:
-		return append(time.UnixMilli(v.n).UTC().AppendFormat(append(dst, '"'), TimeLayout), '"')
+		return append(appendTime(append(dst, '"'), v.n), '"')
 	case Duration:
 		return append(appendDuration(append(dst, '"'), v.n), '"')
 	case List, Map:
@@ -117,6 +117,14 @@ func AppendJSON(dst []byte, v Value) []byte {
 	return AppendText(dst, v, time.UTC)
 }
 
+// appendTime writes TimeLayout. Only RFC 3339's own layout has a fast path.
+func appendTime(dst []byte, epochMs int64) []byte {
+	t := time.UnixMilli(epochMs).UTC()
+	dst = t.AppendFormat(dst, time.RFC3339)
+	ms := t.Nanosecond() / 1e6
+	return append(dst[:len(dst)-1], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z')
+}
+
 // AppendJSONString appends text as a JSON string.
 func AppendJSONString(dst []byte, text string) []byte {
 	// The only error reports invalid UTF-8, which has been replaced by U+FFFD.
@@ -136,7 +144,7 @@ func AppendKey(dst []byte, v Value) []byte {
 		// Adding zero turns -0 into 0.
 		return AppendText(dst, OfFloat(v.Float()+0), time.UTC)
 	case Timestamp:
-		return time.UnixMilli(v.n).UTC().AppendFormat(dst, TimeLayout)
+		return appendTime(dst, v.n)
 	case List, Map:
 		return appendKeyParts(dst, v)
 	default:

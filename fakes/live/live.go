@@ -18,6 +18,9 @@ import (
 	"github.com/weirlab/weir/generators"
 )
 
+// ErrNowhere reports a Target without URLs for a project without a foreign engine.
+var ErrNowhere = errors.New(`--on live needs --url, as weir up prints it, or an "engine" section in weir.yaml`)
+
 // DefaultWait is that of a Target.
 const DefaultWait = time.Minute
 
@@ -56,7 +59,7 @@ func (t Target) New(ctx context.Context, p *project.Project, _ engine.Services) 
 	case p.Engine != nil:
 		return t.joinForeign(ctx, p)
 	}
-	return nil, errors.New(`--on live needs --url, as weir up prints it, or an "engine" section in weir.yaml`)
+	return nil, ErrNowhere
 }
 
 // topics is what both kinds of platform do on Kafka.
@@ -88,7 +91,7 @@ func (t *topics) open(ctx context.Context, p *project.Project, wait time.Duratio
 		t.cursors = append(t.cursors, &kafka.Cursor{Topic: end.Topic, Partition: int(end.Partition), Offset: end.Offset})
 	})
 	if err = cmp.Or(err, ends.Error()); err != nil {
-		t.Kafka.Close()
+		t.Close()
 	}
 	return err
 }

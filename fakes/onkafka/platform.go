@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -19,6 +18,7 @@ import (
 	"github.com/weirlab/weir/engine/registry"
 	"github.com/weirlab/weir/engine/schema"
 	"github.com/weirlab/weir/fakes"
+	"github.com/weirlab/weir/generators"
 )
 
 // A Platform implements fakes.Platform. It steps its workers itself, so it knows
@@ -61,10 +61,7 @@ func (k *Platform) Register(ctx context.Context, in *project.Input, s *schema.Sc
 
 // Produce implements fakes.Platform.
 func (k *Platform) Produce(_ context.Context, in *project.Input, partition int, r engine.Record) (int64, error) {
-	record := &kgo.Record{Topic: k.topics.Input(in), Partition: int32(partition), Timestamp: time.UnixMilli(r.Timestamp), Key: r.Key, Value: r.Value}
-	for _, header := range r.Headers {
-		record.Headers = append(record.Headers, kgo.RecordHeader(header))
-	}
+	record := generators.RecordOf(k.topics.Input(in), partition, r)
 	offset := k.produced[record.Topic][partition]
 	k.produced[record.Topic][partition]++
 	if k.unsent = append(k.unsent, record); k.telemetry != nil {

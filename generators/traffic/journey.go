@@ -1,9 +1,6 @@
 package traffic
 
 import (
-	"slices"
-
-	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/value"
 	"github.com/weirlab/weir/engine/yamldoc"
 )
@@ -15,10 +12,6 @@ type journey struct {
 	share float64
 	first rowMaker
 	legs  []leg
-}
-
-func (j journey) leaves(in *project.Input) bool {
-	return slices.ContainsFunc(j.legs, func(l leg) bool { return l.in != in })
 }
 
 // A leg is some events of one input, each a while after the event before it.

@@ -109,12 +109,16 @@ func (s *Stream) Silence(in *project.Input) {
 	s.SetRate(in, 0)
 }
 
-// LeaveOut drops all of an input's events, and its pings. Its journeys still
-// reach the other inputs, whose events are thus the same as without this.
-func (s *Stream) LeaveOut(in *project.Input) {
-	f := s.flows[in.Index]
-	if f.isLeftOut = true; !slices.ContainsFunc(f.journeys, func(j journey) bool { return j.leaves(in) }) {
-		s.Silence(in)
+// Keep drops the events and pings of all other inputs. Their journeys still reach
+// these, whose events are thus the same as without this.
+func (s *Stream) Keep(inputs ...*project.Input) {
+	leadsHere := func(j journey) bool {
+		return slices.ContainsFunc(j.legs, func(l leg) bool { return slices.Contains(inputs, l.in) })
+	}
+	for _, f := range s.flows {
+		if f.isLeftOut = !slices.Contains(inputs, f.in); f.isLeftOut && !slices.ContainsFunc(f.journeys, leadsHere) {
+			s.Silence(f.in)
+		}
 	}
 }
 
@@ -151,9 +155,9 @@ func (s *Stream) schedule(f *flow) {
 	}
 }
 
-// IsIdle reports whether no input that is wanted has traffic of its own.
+// IsIdle reports whether no input has traffic.
 func (s *Stream) IsIdle() bool {
-	return !slices.ContainsFunc(s.flows, func(f *flow) bool { return !f.isLeftOut && (f.unfilled > 0 || f.rate > 0) })
+	return !slices.ContainsFunc(s.flows, func(f *flow) bool { return f.unfilled > 0 || f.rate > 0 })
 }
 
 // Next returns the next event that arrives before end, or nil.

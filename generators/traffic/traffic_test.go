@@ -190,7 +190,7 @@ func TestOnlyTheSeedDecidesTheEvents(t *testing.T) {
 		t.Error("the events must follow the seed, and not how they are taken")
 	}
 	alone := p.Start(7, monday)
-	alone.LeaveOut(p.Project.Input("orders"))
+	alone.Keep(p.Project.Input("pay"))
 	if want := slices.DeleteFunc(whole, func(e traffic.Event) bool { return e.Input.Name != "pay" }); len(want) == 0 || asJSON(t, collect(alone, end)) != asJSON(t, want) {
 		t.Error("leaving a source out changed another")
 	}

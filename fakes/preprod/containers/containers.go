@@ -55,6 +55,8 @@ const (
 	pullTimeout  = 20 * time.Minute
 	readyTimeout = 3 * time.Minute
 	stopTimeout  = time.Minute
+	// reminderInterval is the time between two lines about a part that is slow.
+	reminderInterval = 15 * time.Second
 )
 
 // Options choose the containers. The zero value is all of them.
@@ -138,6 +140,16 @@ func (s *Set) run(ctx context.Context, part Part, port, hostPort string, options
 	defer cancel()
 	image, began := cmp.Or(s.options.Images[part], images[part]), time.Now()
 	s.tell(part, "starting "+image+", which is downloaded first if Docker lacks it")
+	go func() {
+		for ticks := time.Tick(reminderInterval); ; {
+			select {
+			case <-ticks:
+				s.tell(part, "not ready after "+time.Since(began).Round(time.Second).String())
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
 	c, err := testcontainers.Run(ctx, image, append(options,
 		testcontainers.WithExposedPorts(port), dockernetwork.WithNetwork([]string{string(part)}, s.network),
 		testcontainers.WithHostConfigModifier(func(host *container.HostConfig) {

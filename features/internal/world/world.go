@@ -14,6 +14,7 @@ import (
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/fakes"
+	"github.com/weirlab/weir/fakes/live"
 	"github.com/weirlab/weir/fakes/service"
 	"github.com/weirlab/weir/features/internal/script"
 	"github.com/weirlab/weir/generators"
@@ -148,7 +149,9 @@ func (w *World) open() error {
 		return err
 	}
 	platform, err := w.setup.Target(w.ctx, p, &w.services)
-	if err != nil {
+	if errors.Is(err, live.ErrNowhere) {
+		return ProjectError{err}
+	} else if err != nil {
 		return fmt.Errorf("starting the platform: %w", err)
 	}
 	w.project, w.platform, w.post = p, platform, newPost(p)
@@ -156,8 +159,8 @@ func (w *World) open() error {
 		w.feeds = append(w.feeds, &feed{Producer: generators.NewProducer(platform, in)})
 		w.feeds[in.Index].Hash = w.setup.Variation.Hash
 	}
-	if live, isLive := platform.(fakes.Live); isLive {
-		w.live = &visit{Live: live, expected: -1}
+	if running, isLive := platform.(fakes.Live); isLive {
+		w.live = &visit{Live: running, expected: -1}
 	}
 	w.setClock(startOfTime(p))
 	return w.startWatch()
