@@ -23,13 +23,6 @@ func grafanaCommand() *cobra.Command {
 	return cmd
 }
 
-// group returns a command that only holds others, and refuses a mistyped one.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
 func loadAlerts(args []string) (*project.Project, *alerts.Set, error) {
 	p, _, err := loadProject(folderArgument(args))
 	if err != nil {

@@ -54,6 +54,13 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 	return root
 }
 
+// group returns a command that only holds others, and refuses a mistyped one.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
 // borrowExamples gives a command that only holds others the first example of each.
 func borrowExamples(group *cobra.Command) {
 	if group.Example != "" {

@@ -40,3 +40,13 @@ func TestEachCommandShowsAnExample(t *testing.T) {
 		}
 	})
 }
+
+func TestAMistypedSubcommandIsRefused(t *testing.T) {
+	for _, name := range []string{"trigger", "trace", "grafana"} {
+		root := rootCommand()
+		root.SetArgs([]string{name, "sumbit"})
+		if err := root.ExecuteContext(t.Context()); err == nil {
+			t.Errorf("weir %s sumbit succeeded", name)
+		}
+	}
+}

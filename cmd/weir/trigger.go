@@ -48,11 +48,8 @@ func (f *controlFlags) with(use func(context.Context, *cobra.Command, kafka.Cont
 
 func triggerCommand() *cobra.Command {
 	var flags controlFlags
-	cmd := &cobra.Command{
-		Use:     "trigger",
-		Short:   "Submit, withdraw and list the triggers of a running platform",
-		Example: "  weir trigger submit triggers/promo-bonus.yaml --brokers localhost:9092",
-	}
+	cmd := group("trigger", "Submit, withdraw and list the triggers of a running platform")
+	cmd.Example = "  weir trigger submit triggers/promo-bonus.yaml --brokers localhost:9092"
 	flags.addTo(cmd)
 	cmd.AddCommand(&cobra.Command{
 		Use:     "submit [file | id]...",
