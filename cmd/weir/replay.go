@@ -44,7 +44,8 @@ func replayCommand() *cobra.Command {
 no file over a time range of the project's Kafka topics. It prints each trigger's funnel,
 its notifications per hour and distinct recipients, and advice on lateness.
 
-A file's name must start with that of its source or table, or else write source=file.`,
+A file's name must start with that of its source or table, or else write source=file.
+A file whose rows have a column @source, as "weir generate" writes, may hold several.`,
 		Example: `  weir replay topups-march.csv accounts.jsonl --out notifications.csv
   weir replay topups=export.avro --compare drafts/frequent-topups.yaml
   weir replay --brokers localhost:9092 --from 2025-03-01 --until 2025-03-02 --late

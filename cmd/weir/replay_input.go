@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,19 +116,33 @@ func (r *replayInput) addFiles(arg string) error {
 		}
 	}
 	for _, path := range paths {
-		file := replay.File{Input: named, Path: filepath.Clean(path)}
-		if named == nil {
-			file.Input = inputOfFile(p, path)
+		files, err := recordingsIn(p, filepath.Clean(path), named)
+		if err != nil {
+			return err
 		}
-		if file.Input == nil {
-			return fmt.Errorf("the name of %s does not tell what it holds; write NAME=%s with one of %s", path, path, strings.Join(inputNames(p), ", "))
-		}
-		// A file that is named twice does not hold its events twice.
-		if !slices.Contains(r.files, file) {
-			r.files = append(r.files, file)
+		for _, file := range files {
+			// A file that is named twice does not hold its events twice.
+			if !slices.Contains(r.files, file) {
+				r.files = append(r.files, file)
+			}
 		}
 	}
 	return nil
+}
+
+// recordingsIn tells whose rows a file holds: by their "@source", or else by its name.
+// An input that is named gets only its own.
+func recordingsIn(p *project.Project, path string, named *project.Input) ([]replay.File, error) {
+	files, err := replay.SplitFile(p, path)
+	files = slices.DeleteFunc(files, func(f replay.File) bool { return named != nil && f.Input != named })
+	if err != nil || len(files) > 0 {
+		return files, err
+	}
+	in := cmp.Or(named, inputOfFile(p, path))
+	if in == nil {
+		return nil, fmt.Errorf("the name of %s does not tell what it holds; write NAME=%s with one of %s", path, path, strings.Join(inputNames(p), ", "))
+	}
+	return []replay.File{{Input: in, Path: path}}, nil
 }
 
 func inputNames(p *project.Project) (names []string) {

@@ -50,7 +50,7 @@ func (r *reader) readCSV(text *bufio.Reader, sample string, reopen func() *bufio
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
 		}
-		if !t.holdsEvent(cells) {
+		if !t.holdsEvent(cells) || t.skipsCells(cells) {
 			continue
 		}
 		row := r.newRow(line)

@@ -5,6 +5,7 @@ package eventfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -60,6 +61,8 @@ type reader struct {
 	zone       *time.Location
 	start      diag.Place
 	parseTime  func(string) (int64, error)
+	source     string
+	takes      func(source string) bool
 	yield      func(Row, error) bool
 }
 
@@ -141,7 +144,7 @@ func (row *Row) setExtra(name, text string) {
 
 // emit completes a row and hands it over, or else its error. It reports whether to go on.
 func (r *reader) emit(row Row, err error) bool {
-	if err != nil {
+	if err := cmp.Or(r.checkSource(row), err); err != nil {
 		return r.yield(Row{Place: row.Place}, diag.Problem{Place: row.Place, Message: err.Error()})
 	}
 	for slot, field := range r.schema.Type.Fields {

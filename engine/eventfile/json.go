@@ -48,7 +48,9 @@ func (r *reader) readJSON(text io.Reader) error {
 			_, err = tokens.ReadToken()
 		} else if object, readErr := tokens.ReadValue(); readErr != nil {
 			err = readErr
-		} else if line := lines.lineAt(tokens.InputOffset() - int64(len(object))); r.withBodies {
+		} else if line := lines.lineAt(tokens.InputOffset() - int64(len(object))); r.skipsObject(object) {
+			continue
+		} else if r.withBodies {
 			if !r.yield(Row{Place: r.place(line), Body: object.Clone()}, nil) {
 				return nil
 			}

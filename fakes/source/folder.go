@@ -86,7 +86,7 @@ func (f *Folder) scan(ctx context.Context, in *project.Input, before map[string]
 func (f *Folder) deliver(ctx context.Context, in *project.Input, path string) (int64, error) {
 	w := f.source.newWriter(in)
 	read := func(path string, take func(context.Context, generators.Message) error) error {
-		return w.encodeAll(ctx, eventfile.Read(path, in.Schema, w.batch.Project.Zone, eventfile.WithTimes(w.parseTime)), take)
+		return w.encodeAll(ctx, eventfile.Read(path, in.Schema, w.batch.Project.Zone, eventfile.WithTimes(w.parseTime), eventfile.For(in.Name)), take)
 	}
 	if err := read(path, func(ctx context.Context, _ generators.Message) error { return ctx.Err() }); errors.Is(err, ErrInvalid) {
 		moved, moveErr := move(path, "failed")

@@ -49,7 +49,7 @@ func (s *Source) Push(ctx context.Context, name string, events []byte) ([]engine
 		return nil, err
 	}
 	w, text := s.newWriter(in), strings.TrimPrefix(string(events), "\ufeff")
-	rows := eventfile.ReadJSON(text, diag.Place{File: name}, in.Schema, s.kafka.Project.Zone, eventfile.WithTimes(w.parseTime))
+	rows := eventfile.ReadJSON(text, diag.Place{File: name}, in.Schema, s.kafka.Project.Zone, eventfile.WithTimes(w.parseTime), eventfile.For(in.Name))
 	if err := w.encodeAll(ctx, rows, w.queue); err != nil {
 		return nil, err
 	}

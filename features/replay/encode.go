@@ -56,7 +56,7 @@ func (t *intake) decodeJSON(row *eventfile.Row, isFirst bool) error {
 		row.Values = t.values
 		return nil
 	}
-	for whole, err := range eventfile.ReadJSON(string(row.Body), row.Place, t.in.Schema, t.Project.Zone) {
+	for whole, err := range eventfile.ReadJSON(string(row.Body), row.Place, t.in.Schema, t.Project.Zone, eventfile.For(t.in.Name)) {
 		if problem, ok := errors.AsType[diag.Problem](err); ok {
 			return errors.New(problem.Message)
 		}

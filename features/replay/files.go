@@ -26,6 +26,8 @@ const maxBadRows = 10
 type File struct {
 	Input *project.Input
 	Path  string
+	// IsShared leaves out the rows whose "@source" is another input.
+	IsShared bool
 }
 
 // ReadFiles records files. A row that is no event is an error, unless skipsBadRows.
@@ -38,7 +40,7 @@ func ReadFiles(ctx context.Context, o Options, files []File, skipsBadRows bool) 
 				if file.Input.IsTable != isTable {
 					continue
 				}
-				if err := r.newIntake(file.Input).readFile(ctx, file.Path, skipsBadRows, &problems); err != nil {
+				if err := r.newIntake(file.Input).readFile(ctx, file, skipsBadRows, &problems); err != nil {
 					return err
 				}
 			}
@@ -98,11 +100,15 @@ func (r *Recording) newIntake(in *project.Input) *intake {
 }
 
 // readFile adds the faults of the file to problems. It returns any other error.
-func (t *intake) readFile(ctx context.Context, path string, skipsBadRows bool, problems *diag.Problems) error {
+func (t *intake) readFile(ctx context.Context, file File, skipsBadRows bool, problems *diag.Problems) error {
+	path, ownRows := file.Path, eventfile.For(t.in.Name)
+	if file.IsShared {
+		ownRows = eventfile.Where(func(source string) bool { return source == t.in.Name })
+	}
 	var firstBad error
 	var unknown []string
 	good, bad := 0, 0
-	for row, err := range readAhead(eventfile.Read(path, t.in.Schema, t.Project.Zone, eventfile.WithBodies())) {
+	for row, err := range readAhead(eventfile.Read(path, t.in.Schema, t.Project.Zone, eventfile.WithBodies(), ownRows)) {
 		if err != nil && row.Place.File == "" {
 			problems.Include(diag.Place{File: path}, err)
 			return nil

@@ -174,7 +174,7 @@ func (w *World) ReceiveFile(name, path string) error {
 	if path, err = w.locate(path); err != nil {
 		return err
 	}
-	return w.sendRead(f, eventfile.Read(path, f.Layout().Schema, w.project.Zone, w.scenarioTimes()), false)
+	return w.sendRead(f, eventfile.Read(path, f.Layout().Schema, w.project.Zone, w.scenarioTimes(), eventfile.For(name)), false)
 }
 
 func (w *World) scenarioTimes() eventfile.Option {
