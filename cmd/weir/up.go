@@ -56,7 +56,7 @@ change. It calls no real webhook or service. Outside a project it runs the telco
 	flags.Uint64Var(&up.Seed, "seed", 1, "the seed of the generated traffic")
 	flags.BoolVar(&up.NoTraffic, "no-traffic", false, "generate only the pings that move the watermarks")
 	flags.DurationVar(&up.Retention, "retention", preprod.DefaultRetention, "how long the embedded broker keeps events that the engine has read")
-	flags.BoolVarP(&up.verbose, "verbose", "v", false, "print all of the engine's log, and not only its errors")
+	flags.BoolVarP(&up.verbose, "verbose", "v", false, "print all of the engine's log, and not only its errors and traces")
 	up.docker.addFlags(flags, "run Kafka, InfluxDB, Grafana, OpenSearch and its Dashboards in Docker")
 	flags.StringSliceVar(&up.docker.without, "without", nil, "with --containers, `parts` to leave out: kafka, influxdb, grafana, opensearch, opensearch-dashboards")
 	return cmd
@@ -85,7 +85,7 @@ func (up *upFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if up.Project, _, err = loadProject(dir); err != nil {
 		return err
 	}
-	if up.Logs, up.Notices = (errorsOnly{cmd.ErrOrStderr()}), cmd.ErrOrStderr(); up.verbose {
+	if up.Logs, up.Notices = (quietLog{cmd.ErrOrStderr()}), cmd.ErrOrStderr(); up.verbose {
 		up.Logs = cmd.ErrOrStderr()
 	}
 	// Libraries write to the standard log.
@@ -126,11 +126,11 @@ func printAddresses(out io.Writer, url string, env *preprod.Environment) error {
 	return table.Flush()
 }
 
-// errorsOnly passes on the lines of a JSON log that are errors.
-type errorsOnly struct{ io.Writer }
+// quietLog passes on only a JSON log's errors, and the traces, which somebody asked for.
+type quietLog struct{ io.Writer }
 
-func (w errorsOnly) Write(line []byte) (int, error) {
-	if bytes.Contains(line, []byte(`,"level":"ERROR",`)) {
+func (w quietLog) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte(`,"level":"ERROR",`)) || bytes.Contains(line, []byte(`,"msg":"trace",`)) {
 		return w.Writer.Write(line)
 	}
 	return len(line), nil
