@@ -42,7 +42,7 @@ func (s *storm) prepare(o Options) (err error) {
 		s.Runs = 1
 	}
 	if s.Runs > 0 && o.Target != nil {
-		return errors.New("chaos needs the simulator; leave out the target")
+		return errors.New("chaos needs the simulator; leave out --on, or Options.Target in Go")
 	}
 	return err
 }

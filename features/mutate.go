@@ -25,7 +25,7 @@ type MutationReport = mutate.Report
 // ways and runs the scenarios that submit it again, on the simulator.
 func Mutate(ctx context.Context, o Options) (*MutationReport, error) {
 	if o.Target != nil {
-		return nil, errors.New("mutation needs the simulator; leave out the target")
+		return nil, errors.New("mutation needs the simulator; leave out --on, or Options.Target in Go")
 	}
 	s := &suite{options: o, survey: &mutate.Survey{}}
 	if err := s.run(ctx); err != nil {
