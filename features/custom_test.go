@@ -35,12 +35,13 @@ var ownSteps = []features.Step{
 			return c.DoDoc(`"payments" receives:`, c.Doc)
 		},
 	},
+	{Pattern: `the run goes on`, Run: func(c *features.Call) error { return c.Context().Err() }},
 	{Pattern: `a step panics`, Run: func(*features.Call) error { panic("oh no") }},
 }
 
 func TestOwnStepsBuildOnWeirs(t *testing.T) {
 	for _, steps := range []string{
-		submit("thanks") + "* ann orders for 5\n* ann is thanked at once",
+		submit("thanks") + "* ann orders for 5\n* the run goes on\n* ann is thanked at once",
 		submit("text") + "* these payments are made:\n| user |\n| ann |\n* these payments are made:\n\"\"\"\n{\"user\": \"bob\"}\n\"\"\"\n* 2 notifications are sent",
 	} {
 		if report, err := runSteps(t, steps, ownSteps...); err != nil {
