@@ -1,7 +1,9 @@
 package engine_test
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,11 +76,12 @@ func TestAFullDelayRefusesOnlyItsKeyAndRecovers(t *testing.T) {
 	c.send("calls", "hot", onTheDay("10:00:00"), `"seconds": 1`)
 	c.ping(onTheDay("10:00:01"))
 	mustSucceed(t, c.settle())
-	// The stored count stands in for ten million events.
-	entries := c.entries(disks...)
+	// Stored counts, of the step's timers and of the key's, stand in for the events.
+	entries, one := c.entries(disks...), wire.AppendInt(nil, 1)
 	for i, entry := range entries {
-		if strings.HasSuffix(string(entry.key), "hot") && string(entry.value) == string(wire.AppendInt(nil, 1)) {
-			entries[i].value = wire.AppendInt(nil, 10_000_000)
+		if start, isDelay := bytes.CutSuffix(entry.value, slices.Concat(one, one)); entry.key[0] == 'm' && isDelay {
+			entries[i].value = slices.Concat(start, wire.AppendInt(nil, 1_000_000), one)
+			entries = append(entries, storedEntry{entry.shard, fmt.Appendf(nil, "k%shot", entry.key[1:]), wire.AppendInt(nil, 10_000_000)})
 		}
 	}
 	c, err := c.restartWith(t, entries)

@@ -124,7 +124,9 @@ func (s *shard) fire(st *step) {
 	key, number, payload := s.takeTimer(st, e)
 	switch {
 	case st.Kind == trigger.Delay:
-		s.countDelayed(st, key, -1)
+		if number&isCounted != 0 {
+			s.countDelayed(st, key, -1)
+		}
 		if s.resume(st, e, payload) {
 			if e.isTraced {
 				s.trace(st, e, Passed, "the delay is over")
@@ -171,8 +173,13 @@ func (s *shard) runAfter(st *step, e *event) {
 	}
 }
 
-// maxDelayed bounds the events of one key that wait in a delay.
-const maxDelayed = 10_000_000
+const (
+	// maxDelayed bounds the events of one key that wait in a delay. Counting by key
+	// costs a third more, so it starts only once uncountedDelayed wait in the shard.
+	maxDelayed, uncountedDelayed = 10_000_000, 1_000_000
+	// isCounted is the last bit of a delayed event's number.
+	isCounted = 1
+)
 
 var errTooManyDelayed = fmt.Errorf("this key has reached the limit of %d events that wait in a delay; shorten it, or put a limit or a cooldown before it", maxDelayed)
 
@@ -198,13 +205,16 @@ func (s *shard) delay(st *step, e *event, key string) Outcome {
 	if e.env.Err != nil {
 		return Failed
 	}
-	if !s.countDelayed(st, key, 1) {
-		e.env.Err = errTooManyDelayed
-		return Failed
+	slot := s.slotOf(st)
+	*slot.delayed++
+	number := *slot.delayed << 1
+	if *slot.timers >= uncountedDelayed {
+		if number |= isCounted; !s.countDelayed(st, key, 1) {
+			e.env.Err = errTooManyDelayed
+			return Failed
+		}
 	}
-	number := s.slotOf(st).delayed
-	*number++
-	if s.arm(st, due, key, *number, payload); e.isTraced {
+	if s.arm(st, due, key, number, payload); e.isTraced {
 		s.trace(st, e, Waits, "until "+s.timeText(due))
 	}
 	return Waits
