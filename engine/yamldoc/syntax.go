@@ -18,7 +18,8 @@ func (s *source) syntaxProblem(err error) diag.Problem {
 	}
 	at, char := load.Mark, s.charAt(load.Mark.Line, load.Mark.Column)
 	inFlow := strings.Contains(load.Message, "expected ','")
-	message, remedy := load.Message, ""
+	message := load.Message
+	var remedy string
 	switch {
 	case strings.Contains(message, "unknown anchor"):
 		message, remedy = "this alias has no anchor", "put a value that starts with * in quotes"
