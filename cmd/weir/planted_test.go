@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -90,10 +91,15 @@ func TestChaosCatchesPlantedFaults(t *testing.T) {
 			report := weir(fault.name, "test --format progress --chaos 100 "+fault.scenario, 1)
 			t.Log(report)
 			again := printedCommand.FindStringSubmatch(report)
-			if again == nil || strings.Count(again[2], ",") > 4 {
-				t.Fatal("the report has no short schedule")
+			if again == nil {
+				t.Fatal("the report has no schedule")
 			}
 			weir(fault.name, again[1], 1)
+			faults := strings.Split(again[2], ",")
+			for i := 0; i < len(faults) && len(faults) > 1; i++ {
+				fewer := strings.Join(slices.Delete(slices.Clone(faults), i, i+1), ",")
+				weir(fault.name, strings.Replace(again[1], again[2], fewer, 1), 0)
+			}
 			weir("", again[1], 0)
 		})
 	}

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -52,11 +53,8 @@ func (c *Catalog) Apply(offset int64, value []byte) (*Verdict, error) {
 	// Any text that somebody types into the topic starts with a higher byte.
 	case errors.Is(err, wire.ErrNewer) && value[0] < '\t':
 		return nil, err
-	case err != nil:
-		c.pending = append(c.pending, pendingRequest{offset: offset, err: err})
-		return nil, nil
-	case event.Request != nil:
-		c.pending = append(c.pending, pendingRequest{Request: *event.Request, offset: offset})
+	case event.Verdict == nil:
+		c.pending = append(c.pending, pendingRequest{Request: *cmp.Or(event.Request, &Request{}), offset: offset, err: err})
 		return nil, nil
 	}
 	// A request is judged twice if its judge moved meanwhile. The first verdict holds.

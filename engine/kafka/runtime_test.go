@@ -208,7 +208,7 @@ func TestTopicsThatWouldLoseDataAreRefusedByName(t *testing.T) {
 // One partition has five hours of backlog, the other has never had a record, and
 // the second source is stalled. All of the backlog must wait, and on disk.
 func TestWhatWaitsMakesNothingLateAndStaysWithinTheBudget(t *testing.T) {
-	const events, budget = 30_000, 1 << 20
+	const events, budget = 10_000, 512 << 10
 	r := newRig(t, platform)
 	var read, sent, peak int64
 	progress := make(chan [2]int64, 1)
@@ -230,7 +230,7 @@ func TestWhatWaitsMakesNothingLateAndStaysWithinTheBudget(t *testing.T) {
 	r.request("{not_followed_by: {source: bills, within: 1m}}, {filter: n % 100 == 0}", "{{ n }}")
 	var backlog []*kgo.Record
 	for i := range events {
-		backlog = append(backlog, r.record("calls", 0, int64(i)*600, "k"+strconv.Itoa(i%5000), i))
+		backlog = append(backlog, r.record("calls", 0, int64(i)*1800, "k"+strconv.Itoa(i%5000), i))
 	}
 	r.produce(backlog...)
 	ctx, stop := context.WithCancel(r.ctx)

@@ -21,14 +21,14 @@ type pages struct {
 	back       summaries
 }
 
-func (p *pages) appendTo(dst []byte) []byte {
+func (p *pages) appendPages(dst []byte) []byte {
 	for _, n := range [...]int{p.head, p.turn, p.tail, p.expired, p.pagedBytes} {
 		dst = wire.AppendCount(dst, n)
 	}
 	return p.back.appendTo(dst)
 }
 
-func (p *pages) read(r *wire.Reader) {
+func (p *pages) readPages(r *wire.Reader) {
 	p.head, p.turn, p.tail, p.expired, p.pagedBytes = r.Count(), r.Count(), r.Count(), r.Count(), r.Count()
 	p.back.read(r)
 }

@@ -69,7 +69,7 @@ func (w *Window) Load(store *state.Store, key string) bool {
 	w.events = r.Count()
 	flags := r.Byte()
 	if w.Armed = flags&isArmed != 0; flags&hasPages != 0 {
-		w.pages.read(&r)
+		w.readPages(&r)
 	}
 	w.running.read(&r)
 	if flags&hasOpened != 0 {
@@ -107,7 +107,7 @@ func (w *Window) Save() {
 		flags |= hasOpened
 	}
 	if w.head < w.tail {
-		b = w.pages.appendTo(append(b, flags|hasPages))
+		b = w.appendPages(append(b, flags|hasPages))
 	} else {
 		b = append(b, flags)
 	}

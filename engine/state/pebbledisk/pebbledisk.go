@@ -31,7 +31,8 @@ func Open(dir string, cacheBytes int64) (*DB, error) {
 	options := &pebble.Options{CacheSize: cacheBytes, MemTableSize: 256 << 10, FormatMajorVersion: pebble.FormatColumnarBlocks}
 	options.Logger = quietLogger{pebble.DefaultLogger}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	// Entries are packed already, and a miss would pay for a whole block each time.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.EnsureDefaults()
 	db, err := pebble.Open(dir, options)
 	if err != nil {
