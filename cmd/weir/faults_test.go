@@ -297,7 +297,8 @@ func TestThePartitionerOfAProducerDoesNotMatter(t *testing.T) {
 			d.submit()
 			in := d.topics.Project.Inputs[0]
 			var lines, sample []byte
-			for e := range spec.Generate(in, workload.Start) {
+			for e, err := range spec.Generate(in, workload.Start) {
+				d.must(err)
 				if separator != "" {
 					lines = append(append(lines, e.Key...), separator...)
 				}

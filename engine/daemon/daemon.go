@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/pprof"
 	"slices"
 	"time"
 
@@ -112,8 +113,10 @@ func (d *Daemon) connect(c *Config, worker *kafka.Config) error {
 // Run works until ctx ends, and then shuts down cleanly.
 func (d *Daemon) Run(ctx context.Context) error {
 	defer d.close()
-	if err := d.runtime.Prepare(ctx); err != nil {
-		return ignoreIfEnded(ctx, err)
+	if err := d.runtime.Prepare(ctx); errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
+		return err
 	}
 	parts, running := errgroup.WithContext(ctx)
 	parts.Go(func() error { return d.runtime.Run(running) })
@@ -133,13 +136,6 @@ func (d *Daemon) recordBacklog(ctx context.Context) {
 			d.Monitor.Recorder.Undelivered(channel.Channel, channel.Waiting, channel.OldestAge)
 		}
 	}
-}
-
-func ignoreIfEnded(ctx context.Context, err error) error {
-	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
-		return nil
-	}
-	return err
 }
 
 func (d *Daemon) close() {
@@ -163,7 +159,7 @@ func (d *Daemon) AwaitReady(ctx context.Context) error {
 	return nil
 }
 
-// Mount adds /healthz, /readyz and /metrics. A worker that cannot reach its
+// Mount adds /healthz, /readyz, /metrics and two profiles. A worker that cannot reach its
 // brokers is healthy and not ready, since restarting it would not help.
 func (d *Daemon) Mount(mux *http.ServeMux) {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -175,4 +171,6 @@ func (d *Daemon) Mount(mux *http.ServeMux) {
 		fmt.Fprintln(w, "ready")
 	})
 	mux.Handle("GET /metrics", d.Monitor.Handler())
+	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	mux.Handle("GET /debug/pprof/heap", pprof.Handler("heap"))
 }

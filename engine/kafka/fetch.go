@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -49,6 +49,8 @@ type Fetcher struct {
 	client    *kgo.Client
 	topics    map[string]topicInfo
 	refreshed time.Time
+	// rooms is by broker.
+	rooms map[int32]*recordRoom
 	// turn rotates the partitions, since the first ones fill a response.
 	turn int
 	// Trouble is the last error that Fetch will try again after, or nil.
@@ -62,7 +64,7 @@ type topicInfo struct {
 
 // NewFetcher returns a Fetcher that uses a client's connections.
 func NewFetcher(client *kgo.Client) *Fetcher {
-	return &Fetcher{client: client, topics: map[string]topicInfo{}}
+	return &Fetcher{client: client, topics: map[string]topicInfo{}, rooms: map[int32]*recordRoom{}}
 }
 
 // describe leaves out the topics that do not exist.
@@ -94,7 +96,9 @@ func describe(ctx context.Context, client *kgo.Client, names []string) (map[stri
 // Await makes topics known to the Fetcher, waiting for any that are being created.
 func (f *Fetcher) Await(ctx context.Context, names ...string) error {
 	for _, name := range names {
-		f.topics[name] = f.topics[name]
+		if f.Partitions(name) == 0 {
+			f.topics[name] = topicInfo{}
+		}
 	}
 	for {
 		if err := f.refresh(ctx); err != nil {
@@ -152,8 +156,10 @@ func (f *Fetcher) Fetch(ctx context.Context, cursors []*Cursor, wait time.Durati
 	var mutex sync.Mutex
 	var requests sync.WaitGroup
 	for leader, cursors := range byLeader {
+		room := cmp.Or(f.rooms[leader], &recordRoom{})
+		f.rooms[leader] = room
 		requests.Go(func() {
-			batches, err := f.fetchFrom(ctx, leader, cursors, wait)
+			batches, err := f.fetchFrom(ctx, leader, cursors, wait, room)
 			mutex.Lock()
 			defer mutex.Unlock()
 			all, f.Trouble = append(all, batches...), errors.Join(f.Trouble, err)
@@ -196,7 +202,7 @@ func (f *Fetcher) ReadToEnd(ctx context.Context, cursor *Cursor, awaitsOpen bool
 	return nil
 }
 
-func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor, wait time.Duration) ([]Batch, error) {
+func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor, wait time.Duration, room *recordRoom) ([]Batch, error) {
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), partitionBytes, fetchBytes
 	request.IsolationLevel, request.SessionEpoch = 1, -1
@@ -229,7 +235,7 @@ func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor
 				if c.Partition != int(partition.Partition) || c.Topic != topic.Topic && (topic.Topic != "" || f.topics[c.Topic].id != topic.TopicID) {
 					continue
 				}
-				if batch, err := f.batchOf(ctx, c, &topic.Partitions[i]); err != nil {
+				if batch, err := f.batchOf(ctx, c, &topic.Partitions[i], room); err != nil {
 					trouble = errors.Join(trouble, fmt.Errorf("reading partition %d of %q at offset %d: %w", c.Partition, c.Topic, c.Offset, err))
 				} else {
 					batches = append(batches, batch)
@@ -239,43 +245,6 @@ func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor
 		}
 	}
 	return batches, trouble
-}
-
-var decompressor = kgo.DefaultDecompressor()
-
-func (f *Fetcher) batchOf(ctx context.Context, c *Cursor, response *kmsg.FetchResponseTopicPartition) (Batch, error) {
-	options := kgo.ProcessFetchPartitionOpts{Offset: c.Offset, IsolationLevel: kgo.ReadCommitted()}
-	fetched, next := kgo.ProcessFetchPartition(options, response, decompressor, nil)
-	switch {
-	case errors.Is(fetched.Err, kerr.OffsetOutOfRange):
-		return f.skipDeleted(ctx, c)
-	case kerr.IsRetriable(fetched.Err):
-		return Batch{}, fetched.Err
-	case fetched.Err != nil:
-		return Batch{}, fatal(fetched.Err)
-	}
-	batch := Batch{Cursor: c, Records: make([]engine.Record, len(fetched.Records)), Next: next, Stable: fetched.LastStableOffset, End: fetched.HighWatermark}
-	for i, r := range fetched.Records {
-		record := &batch.Records[i]
-		record.Offset, record.Timestamp, record.Key, record.Value = r.Offset, r.Timestamp.UnixMilli(), r.Key, r.Value
-		for _, header := range r.Headers {
-			record.Headers = append(record.Headers, engine.Header(header))
-		}
-	}
-	return batch, nil
-}
-
-// skipDeleted answers for a cursor that is outside its partition.
-func (f *Fetcher) skipDeleted(ctx context.Context, c *Cursor) (Batch, error) {
-	offsets, err := kadm.NewClient(f.client).ListStartOffsets(ctx, c.Topic)
-	start, isListed := offsets.Lookup(c.Topic, int32(c.Partition))
-	switch {
-	case err != nil || !isListed || start.Err != nil:
-		return Batch{}, errors.Join(kerr.OffsetOutOfRange, err, start.Err)
-	case start.Offset <= c.Offset:
-		return Batch{}, fatal(errors.New("the partition ends before that, so it has lost records or was made again"))
-	}
-	return Batch{Cursor: c, Next: start.Offset, Stable: engine.Forever, End: engine.Forever, Lost: start.Offset - c.Offset}, nil
 }
 
 func pause(ctx context.Context, d time.Duration) error {
@@ -289,5 +258,5 @@ func pause(ctx context.Context, d time.Duration) error {
 
 // clone returns a Fetcher for another goroutine.
 func (f *Fetcher) clone() *Fetcher {
-	return &Fetcher{client: f.client, topics: maps.Clone(f.topics), refreshed: f.refreshed}
+	return &Fetcher{client: f.client, topics: maps.Clone(f.topics), refreshed: f.refreshed, rooms: map[int32]*recordRoom{}}
 }
