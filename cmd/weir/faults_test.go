@@ -69,7 +69,7 @@ func (d *deployment) must(err error) {
 }
 
 func deploy(t *testing.T, platform string, triggers []string) *deployment {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 	t.Cleanup(cancel)
 	d := &deployment{T: t, ctx: ctx, dir: t.TempDir(), workers: map[string]*exec.Cmd{}}
 	name, address := "t"+rand.Text()[:8], servers.Address(t, "kafka")
@@ -252,6 +252,8 @@ func TestFaultsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	add := func(name string) func() { return func() { d.start(name) } }
 	remove := func(name string, signal syscall.Signal) func() { return func() { d.end(name, signal) } }
 	restartBroker := func() {
+		// The test's own producer must not be what repeats an event.
+		d.must(d.client.Flush(d.ctx))
 		if output, err := exec.Command("../../.ci/servers", "restart", "kafka").CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}

@@ -10,9 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirlab/weir/engine"
 )
@@ -160,69 +158,6 @@ func (s *session) produce(ctx context.Context, outputs []engine.Output) (bytes i
 	mutex.Lock()
 	defer mutex.Unlock()
 	return bytes, failure
-}
-
-// commitOffsets is the fence: the group takes offsets only from a current member,
-// and a new owner waits for the transaction that holds them. The offsets of the
-// sources are there for tools that watch a group's lag.
-func (s *session) commitOffsets(ctx context.Context, member string, exchange kadm.Offsets, status engine.Status) error {
-	id, epoch, err := s.client.ProducerID(ctx)
-	if err != nil {
-		return err
-	}
-	add, commit := kmsg.NewPtrAddOffsetsToTxnRequest(), kmsg.NewPtrTxnOffsetCommitRequest()
-	add.TransactionalID, add.ProducerID, add.ProducerEpoch, add.Group = s.transactionalID(), id, epoch, s.topics.Group()
-	commit.TransactionalID, commit.ProducerID, commit.ProducerEpoch, commit.Group = add.TransactionalID, id, epoch, add.Group
-	commit.MemberID, commit.InstanceID = member, &s.config.Worker
-	offsets := maps.Clone(exchange)
-	for _, p := range status.Partitions {
-		offsets.AddOffset(s.topics.Input(s.topics.Project.Input(p.Input)), int32(p.Partition), p.Offset, -1)
-	}
-	for name, partitions := range offsets {
-		topic := kmsg.TxnOffsetCommitRequestTopic{Topic: name}
-		for number, offset := range partitions {
-			topic.Partitions = append(topic.Partitions, kmsg.TxnOffsetCommitRequestTopicPartition{Partition: number, Offset: offset.At, LeaderEpoch: -1})
-		}
-		commit.Topics = append(commit.Topics, topic)
-	}
-	err = retry(ctx, func() (int16, error) {
-		response, err := add.RequestWith(ctx, s.client)
-		if err != nil {
-			return 0, err
-		}
-		return response.ErrorCode, nil
-	})
-	return cmp.Or(err, retry(ctx, func() (code int16, _ error) {
-		// A newer generation is as good only while the membership is unbroken: the
-		// worker then still has every shard that it has not released.
-		current, generation := s.client.GroupMetadata()
-		if err != nil || current != member || generation < 0 || ctx.Err() != nil {
-			return 0, errReplaced
-		}
-		commit.Generation = generation
-		response, err := commit.RequestWith(ctx, s.client)
-		if err != nil {
-			return 0, err
-		}
-		for _, topic := range response.Topics {
-			for _, partition := range topic.Partitions {
-				code = cmp.Or(code, partition.ErrorCode)
-			}
-		}
-		return code, nil
-	}))
-}
-
-// retry repeats a request while the broker's answer says that it may soon succeed.
-func retry(ctx context.Context, request func() (code int16, err error)) error {
-	for delay := time.Millisecond; ; delay = min(2*delay, retryPause) {
-		code, err := request()
-		refusal := kerr.ErrorForCode(code)
-		mayPass := kerr.IsRetriable(refusal) || code == kerr.ConcurrentTransactions.Code || code == kerr.IllegalGeneration.Code || code == kerr.RebalanceInProgress.Code
-		if err != nil || !mayPass || pause(ctx, delay) != nil {
-			return cmp.Or(err, refusal)
-		}
-	}
 }
 
 // trimExchange stands in for retention, which would also delete what is unread.

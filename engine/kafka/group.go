@@ -168,7 +168,7 @@ func (s *session) awaitPreviousOwners(shards []int) error {
 	for _, shard := range shards {
 		topic.Partitions = append(topic.Partitions, int32(shard))
 	}
-	for {
+	for since := time.Now(); ; {
 		request := kmsg.NewPtrOffsetFetchRequest()
 		request.Group, request.Topics, request.RequireStable = s.topics.Group(), []kmsg.OffsetFetchRequestTopic{topic}, true
 		response, err := request.RequestWith(s.ctx, s.client)
@@ -183,6 +183,10 @@ func (s *session) awaitPreviousOwners(shards []int) error {
 		}
 		if err := kerr.ErrorForCode(code); !kerr.IsRetriable(err) {
 			return err
+		}
+		if time.Since(since) > 2*s.config.Timeout {
+			s.config.Log.Error("a transaction holds these shards past its time-out; if this goes on, find and abort it with kafka-transactions.sh", "shards", shards)
+			since = time.Now()
 		}
 		if err := pause(s.ctx, retryPause); err != nil {
 			return err

@@ -76,8 +76,7 @@ func newSession(ctx context.Context, r *Runtime) (*session, error) {
 		err = r.disks.open(s.intake.fetcher.topics[r.topics.Own(engine.StateTopic)].id)
 	}
 	if err == nil {
-		// This aborts what an earlier run of the worker left open.
-		_, _, err = s.client.ProducerID(ctx)
+		err = s.startProducer(ctx)
 	}
 	if err != nil {
 		s.close()
