@@ -220,6 +220,12 @@ func (d *deployment) expect(want map[string]int) {
 	}
 	if readOn(); !maps.Equal(got, want) {
 		d.Errorf("%d notifications, of which %d differ from each other; want exactly the %d of an undisturbed run", total, len(got), len(want))
+		all := maps.Clone(got)
+		maps.Copy(all, want)
+		maps.DeleteFunc(all, func(n string, _ int) bool { return got[n] == want[n] })
+		for _, n := range slices.Sorted(maps.Keys(all))[:min(len(all), 20)] {
+			d.Logf("%d times, want %d, among %d such: %s", got[n], want[n], len(all), n)
+		}
 	}
 	d.Logf("%d notifications", total)
 }
@@ -252,8 +258,6 @@ func TestFaultsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	add := func(name string) func() { return func() { d.start(name) } }
 	remove := func(name string, signal syscall.Signal) func() { return func() { d.end(name, signal) } }
 	restartBroker := func() {
-		// The test's own producer must not be what repeats an event.
-		d.must(d.client.Flush(d.ctx))
 		if output, err := exec.Command("../../.ci/servers", "restart", "kafka").CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}
@@ -267,14 +271,16 @@ func TestFaultsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	// Each fault strikes as soon as the workers have committed some of a new share of the events.
 	in, share, produced := d.topics.Project.Inputs[0], spec.Events/(len(faults)+1), 0
 	var sample []byte
+	var batch []*kgo.Record
 	for e, err := range spec.Generate(in, workload.Start) {
 		d.must(err)
 		sample = bytes.Clone(e.Value)
-		d.client.Produce(d.ctx, &kgo.Record{Topic: in.Topic, Partition: int32(e.Partition), Timestamp: time.UnixMilli(e.Arrival), Value: sample}, func(_ *kgo.Record, err error) {
-			if err != nil {
-				t.Error(err)
-			}
-		})
+		batch = append(batch, &kgo.Record{Topic: in.Topic, Partition: int32(e.Partition), Timestamp: time.UnixMilli(e.Arrival), Value: sample})
+		// With many batches in flight, a producer can repeat some after the broker's restart.
+		if len(batch) == 1500 {
+			d.must(d.client.ProduceSync(d.ctx, batch...).FirstErr())
+			batch = nil
+		}
 		if produced++; produced%share == share/2 && len(faults) > 0 {
 			d.until("the workers went on", func() bool { return d.read() > int64(produced-share) && d.read() > 0 })
 		} else if produced%share == share*3/4 && len(faults) > 0 {
@@ -283,6 +289,12 @@ func TestFaultsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 		}
 	}
 	d.pingAll(spec.End()+1000, sample)
+	ends, err := d.admin.ListEndOffsets(d.ctx, in.Topic)
+	d.must(err)
+	ends.Each(func(end kadm.ListedOffset) { produced -= int(end.Offset) - 1 })
+	if produced != 0 {
+		t.Fatalf("the test's own producer wrote %d events too many", -produced)
+	}
 	d.expect(want)
 }
 
