@@ -135,7 +135,7 @@ func limitMemory(total int64) (stateBudget int64) {
 		debug.SetGCPercent(50)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(total / 100 * 85)
+		debug.SetMemoryLimit(total / 100 * 80)
 	}
-	return total / 100 * 60
+	return total / 100 * 66
 }
