@@ -16,9 +16,8 @@ import (
 func (s *session) startProducer(ctx context.Context) error {
 	admin := kadm.NewClient(s.client)
 	// Starting the producer makes the coordinator forget the last outcome.
-	described, err := admin.DescribeTransactions(ctx, s.transactionalID())
-	last := described[s.transactionalID()]
-	if err = cmp.Or(err, last.Err); kerr.IsRetriable(err) {
+	last, err := s.lastTransaction(ctx, admin)
+	if kerr.IsRetriable(err) {
 		return err
 	}
 	id, _, startErr := s.client.ProducerID(ctx)
@@ -33,6 +32,17 @@ func (s *session) startProducer(ctx context.Context) error {
 	commits := strings.HasSuffix(last.State, "Commit")
 	s.config.Log.Warn("the brokers left the last transaction without markers; writing them", "committed", commits)
 	return s.writeMarkers(ctx, hanging, commits)
+}
+
+// lastTransaction waits for the coordinator, which a new cluster starts on first use.
+func (s *session) lastTransaction(ctx context.Context, admin *kadm.Client) (kadm.DescribedTransaction, error) {
+	for {
+		described, err := admin.DescribeTransactions(ctx, s.transactionalID())
+		last := described[s.transactionalID()]
+		if err = cmp.Or(err, last.Err); !kerr.IsRetriable(err) || pause(ctx, retryPause) != nil {
+			return last, err
+		}
+	}
 }
 
 func (s *session) partitionsLeftOpen(ctx context.Context, admin *kadm.Client, producer int64) (kadm.TopicsSet, error) {
