@@ -226,7 +226,7 @@ func (w *Worker) followCatalog() {
 	}
 	w.followed = w.catalog.Changes + 1
 	w.countSteps()
-	oldLives := slices.Clone(w.inForce)
+	replaced := slices.Clone(w.inForce)
 	w.inForce = w.inForce[:0]
 	clear(w.lives)
 	clear(w.slots)
@@ -256,11 +256,11 @@ func (w *Worker) followCatalog() {
 		}
 	}
 	w.linkLevels()
-	hasGarbage := slices.ContainsFunc(oldLives, func(p *plan) bool {
+	hasGarbage := slices.ContainsFunc(replaced, func(p *plan) bool {
 		return p.version != nil && !p.isStateless && w.lives[p.version.Life] == nil
 	})
-	for _, s := range w.owned {
-		if hasGarbage {
+	if hasGarbage {
+		for _, s := range w.owned {
 			s.store.SweepSoon()
 		}
 	}

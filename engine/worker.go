@@ -58,9 +58,10 @@ type Worker struct {
 	tally        *audit.Tally
 	calls        []Call
 
-	// These are reused from one event to the next.
 	// running is the station whose item is current.
-	running                                    *station
+	running *station
+
+	// These are reused from one event to the next.
 	sorted                                     []uint64
 	current, resumed, notified                 event
 	scratch, key, fired, composed, noticeBytes []byte

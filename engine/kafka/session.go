@@ -90,7 +90,7 @@ func (s *session) transactionalID() string { return s.topics.Group() + "." + s.c
 func (s *session) producerOptions() []kgo.Opt {
 	return []kgo.Opt{
 		kgo.TransactionalID(s.transactionalID()), kgo.TransactionTimeout(s.config.Timeout),
-		// Later versions change how a transaction's offsets are sent, which checkpoint does itself.
+		// Later versions change how a transaction's offsets are sent, which commitOffsets does itself.
 		kgo.MaxVersions(kversion.V3_9_0()),
 		kgo.ConcurrentTransactionsBackoff(time.Millisecond), kgo.MetadataMinAge(10 * time.Millisecond),
 		kgo.RecordPartitioner(partitioner{s.topics}), kgo.ProducerBatchCompression(kgo.SnappyCompression()),
