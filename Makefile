@@ -18,7 +18,7 @@ lint:
 
 # Every scenario on the embedded broker and under chaos, and the examples' mutants.
 simulate: build
-	bin/weir test --format progress --on kafka --tags 'not @slow'
+	bin/weir test --format progress --on kafka
 	bin/weir test --format progress --chaos 10 --seed 1 --tags 'not @alerts'
 	bin/weir test --format progress --chaos 1 --seed 1 --tags @alerts
 	bin/weir test --format progress --min-score 100 features/telco features/shop features/ads
