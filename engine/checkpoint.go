@@ -3,8 +3,11 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/weirlab/weir/engine/state"
 )
 
 // Topic names one of Weir's own topics, behind the project's name.
@@ -38,9 +41,30 @@ type Checkpoint struct {
 	Outputs []Output
 	Traces  []Trace
 	Counts  Counts
-	// MustWait says that the worker can take nothing more until Committed, as it
-	// is about to write to its disk. Otherwise it may go on during the commit.
+	// MustWait says that memory is short, so the worker should take nothing more
+	// until Flush has returned. Otherwise it may go on during the commit and the Flush.
 	MustWait bool
+
+	flushes []shardFlush
+}
+
+type shardFlush struct {
+	shard int
+	*state.Flush
+}
+
+// HasFlush reports whether Flush has anything to do.
+func (c *Checkpoint) HasFlush() bool { return len(c.flushes) > 0 }
+
+// Flush writes to the disks that are due, on any goroutine, once the checkpoint is
+// committed. stateEnd returns the offset after a shard's last block, as of then.
+func (c *Checkpoint) Flush(stateEnd func(shard int) int64) error {
+	for _, f := range c.flushes {
+		if err := f.Write(stateEnd(f.shard)); err != nil {
+			return fmt.Errorf("shard %d: %w", f.shard, err)
+		}
+	}
+	return nil
 }
 
 // An arena hands out bytes that outlive the worker's buffers, in few allocations.
@@ -77,22 +101,21 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 		s.followPlans()
 		s.sendAll()
 	}
+	inMemory := 0
 	for _, s := range w.owned {
-		for _, t := range s.stations {
-			if t != nil {
-				t.inbox.parkAll()
-			}
-		}
-		s.saveCells()
-		blocks, err := s.store.Delta(s.sweep, w.shardBudget())
+		s.save()
+		budget := w.config.MemoryBudget / len(w.owned)
+		blocks, err := s.store.Delta(s.sweep, budget)
 		w.fail(err)
-		// Shards fall due together. One at a time keeps the pauses short.
-		s.flushes = s.store.NeedsDisk(w.shardBudget()) && (!w.checkpoint.MustWait || s.store.Bytes() > w.shardBudget())
-		w.checkpoint.MustWait = w.checkpoint.MustWait || s.flushes
+		if flush := s.store.FlushIfDue(budget); flush != nil {
+			w.checkpoint.flushes = append(w.checkpoint.flushes, shardFlush{s.number, flush})
+		}
+		inMemory += s.store.Bytes()
 		for _, block := range blocks {
 			w.emit(Output{StateTopic, s.number, block.Key, block.Value})
 		}
 	}
+	w.checkpoint.MustWait = inMemory-w.config.MemoryBudget > w.config.MemoryBudget/8
 	for _, record := range w.tally.Flush() {
 		w.emit(Output{Topic: AuditTopic, Value: record})
 	}
@@ -103,19 +126,6 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 	w.pendingBytes = 0
 	return checkpoint, w.err
 }
-
-// Committed says that the last checkpoint is committed, and that the worker has
-// done nothing since. stateEnd returns the offset after a shard's last block.
-func (w *Worker) Committed(stateEnd func(shard int) int64) error {
-	for _, s := range w.owned {
-		if s.flushes {
-			w.fail(s.store.Committed(stateEnd(s.number), w.shardBudget()))
-		}
-	}
-	return w.err
-}
-
-func (w *Worker) shardBudget() int { return w.config.MemoryBudget / len(w.owned) }
 
 func (w *Worker) funnelOf(id string) *TriggerCounts {
 	funnel := w.funnels[id]

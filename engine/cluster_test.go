@@ -141,7 +141,7 @@ func (c *cluster) turn(shard int) error {
 		c.add(partitionName(output.Topic, output.Partition), engine.Record{Key: output.Key, Value: output.Value})
 	}
 	w.Status()
-	return nil
+	return checkpoint.Flush(func(int) int64 { return int64(len(c.topics[partitionName(engine.StateTopic, shard)])) })
 }
 
 // settle takes enough turns for an event to cross every exchange of these tests.
@@ -156,7 +156,7 @@ func (c *cluster) settle() error {
 
 func (c *cluster) flush() {
 	for shard, store := range c.stores {
-		mustSucceed(c, store.Committed(int64(len(c.topics[partitionName(engine.StateTopic, shard)])), ampleMemory))
+		mustSucceed(c, store.Flush().Write(int64(len(c.topics[partitionName(engine.StateTopic, shard)]))))
 	}
 }
 

@@ -75,9 +75,7 @@ func FuzzStoredState(f *testing.F) {
 		}
 		if c, err := day.restartWith(t, entries); err == nil {
 			for _, store := range c.stores {
-				// A store that has failed says so again at the next checkpoint.
 				store.SweepSoon()
-				_ = store.Committed(0, ampleMemory)
 			}
 			_ = c.settle()
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/weirlab/weir/engine/agenda"
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -71,11 +72,12 @@ func (e *event) address(l *level, shard int, p *plan, step int, r role, known in
 func (s *shard) dispatch(e *event) {
 	for i := range e.outgoing {
 		d := &e.outgoing[i]
-		item := append(wire.AppendOrdered(wire.AppendCount(s.scratch[:0], 8+len(e.order)), e.env.Now), e.order...)
+		item := agenda.AppendHead(s.scratch[:0], e.env.Now, e.order)
 		item = append(e.appendTo(item, e.env.Now, e.order), d.targets...)
+		s.pendingBytes += len(item)
 		// Both shards are in one checkpoint, and items may overtake promises safely.
 		if s.scratch = item; s.shards[d.shard] != nil {
-			s.shards[d.shard].stationAt(d.level).inbox.add(e.env.Now, item)
+			s.shards[d.shard].stationAt(d.level).inbox.Add(e.env.Now, item)
 		} else {
 			s.post(d.shard, d.level, item)
 		}
@@ -102,7 +104,6 @@ func (s *shard) post(receiver int, l *level, item []byte) {
 		name = ""
 	}
 	to.items, to.level = wire.AppendBytes(wire.AppendBytes(to.items, name), item), l
-	s.pendingBytes += len(item)
 	if len(to.items) >= messageBytes {
 		s.send(receiver, nil)
 	}
@@ -211,27 +212,19 @@ func (s *shard) receive(message []byte) error {
 	if *from.received++; number != *from.received {
 		return fmt.Errorf("message %d from shard %d is missing, and %d came in its place", *from.received, sender, number)
 	}
-	var box *inbox
+	var box *agenda.Agenda
 	for r.More() {
 		if name := r.Text(); name != "" {
-			box = &s.stationAt(s.levelNamed(name)).inbox
+			box = s.stationAt(s.levelNamed(name)).inbox
 		}
 		item := r.Bytes()
-		time, _, ok := splitItem(item)
-		if box == nil || !ok {
+		time, order, _ := agenda.Split(item)
+		if box == nil || order == nil {
 			return wire.ErrCorrupt
 		}
-		box.add(time, item)
+		box.Add(time, item)
+		s.pendingBytes += len(item)
 	}
 	s.takePromises(sender, promises)
 	return r.Err()
-}
-
-// splitItem returns an item's time, and the bytes by which it sorts: the time, then the order.
-func splitItem(item []byte) (time int64, sortKey []byte, ok bool) {
-	r := wire.NewReader(item)
-	if sortKey = r.Bytes(); len(sortKey) <= 8 {
-		return 0, nil, false
-	}
-	return wire.Ordered(sortKey), sortKey, true
 }

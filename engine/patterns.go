@@ -26,7 +26,11 @@ const (
 type waiters struct {
 	span
 	count int
+	// first is the event with number 0, if it is small. Most keys then have one entry.
+	first []byte
 }
+
+const maxFirstBytes = 512
 
 func (w waiters) admit(st *step) error {
 	most := maxWaiters
@@ -44,7 +48,10 @@ func (s *shard) waiters(st *step, key string) waiters {
 	if !r.More() {
 		return waiters{}
 	}
-	w := waiters{readSpan(&r), r.Count()}
+	// The store's bytes are about to change.
+	w := waiters{span: readSpan(&r), count: r.Count()}
+	st.loaded = append(st.loaded[:0], r.Rest()...)
+	w.first = st.loaded
 	if r.Err() != nil || w.head > w.tail || uint64(w.tail-w.head) > maxWaiterSpan {
 		s.fail(wire.ErrCorrupt)
 		return waiters{}
@@ -53,19 +60,38 @@ func (s *shard) waiters(st *step, key string) waiters {
 }
 
 func (s *shard) saveWaiters(st *step, key string, waiters waiters) {
-	for waiters.head < waiters.tail && s.waiter(st, key, waiters.head) == nil {
+	if waiters.count <= 0 {
+		s.store.Delete(s.keyFor(keyedMark, st.slot, key))
+		return
+	}
+	for waiters.tail-waiters.head > int64(waiters.count) && s.waiter(st, key, waiters, waiters.head) == nil {
 		waiters.head++
 	}
-	if stored := s.keyFor(keyedMark, st.slot, key); waiters.head == waiters.tail {
-		s.store.Delete(stored)
-	} else {
-		s.scratch = wire.AppendCount(waiters.appendTo(s.scratch[:0]), waiters.count)
-		s.store.Put(stored, s.scratch)
-	}
+	s.timer = append(wire.AppendCount(waiters.appendTo(s.timer[:0]), waiters.count), waiters.first...)
+	s.store.Put(s.keyFor(keyedMark, st.slot, key), s.timer)
 }
 
-func (s *shard) waiter(st *step, key string, number int64) []byte {
+// waiter returns nil for one that is gone.
+func (s *shard) waiter(st *step, key string, waiters waiters, number int64) []byte {
+	switch {
+	case number < waiters.head || number >= waiters.tail:
+		return nil
+	case number == 0 && len(waiters.first) > 0:
+		return waiters.first
+	}
 	return s.store.Get(s.partKey(parkedMark, st.slot, key, number))
+}
+
+func (s *shard) removeWaiter(st *step, key string, waiters *waiters, number int64) {
+	if number == 0 && len(waiters.first) > 0 {
+		waiters.first = nil
+	} else {
+		s.store.Delete(s.partKey(parkedMark, st.slot, key, number))
+	}
+	if waiters.count--; number == waiters.head {
+		waiters.head++
+	}
+	s.slotOf(st).mayStartCancelled = true
 }
 
 func (s *shard) await(st *step, e *event, key string) Outcome {
@@ -78,7 +104,11 @@ func (s *shard) await(st *step, e *event, key string) Outcome {
 	if e.env.Err = waiters.admit(st); e.env.Err != nil {
 		return Failed
 	}
-	s.store.Insert(s.partKey(parkedMark, st.slot, key, waiters.tail), parked)
+	if waiters.tail == 0 && len(parked) <= maxFirstBytes {
+		waiters.first = parked
+	} else {
+		s.store.Insert(s.partKey(parkedMark, st.slot, key, waiters.tail), parked)
+	}
 	s.arm(st, deadline, key, waiters.tail, nil)
 	waiters.tail++
 	waiters.count++
@@ -126,7 +156,7 @@ func (s *shard) release(sentTo *step, next *event) {
 	}
 	e, hasFailed := &s.resumed, false
 	for number := waiters.head; number < waiters.tail; number++ {
-		parked := s.waiter(st, key, number)
+		parked := s.waiter(st, key, waiters, number)
 		if parked == nil {
 			continue
 		}
@@ -143,10 +173,8 @@ func (s *shard) release(sentTo *step, next *event) {
 			}
 			continue
 		}
-		r := wire.NewReader(parked)
-		s.disarm(st, r.Int(), key, number)
-		waiters.count--
-		if s.store.Delete(s.partKey(parkedMark, st.slot, key, number)); isReadable {
+		*s.slotOf(st).cancelled++
+		if s.removeWaiter(st, key, &waiters, number); isReadable {
 			e.orderBytes = wire.AppendRank(append(e.orderBytes[:0], next.order...), number)
 			e.order = e.orderBytes
 			s.endWait(st, e, true)
@@ -157,11 +185,46 @@ func (s *shard) release(sentTo *step, next *event) {
 	s.fail(s.decode(next.in, next.prefix, next.body))
 }
 
+// timedBy returns the event that a timer is for, or nil if it has been released.
+// Its number may have gone to another since.
+func (s *shard) timedBy(st *step, key string, waiters waiters, number, due int64) []byte {
+	parked := s.waiter(st, key, waiters, number)
+	if r := wire.NewReader(parked); r.Int() != due {
+		return nil
+	}
+	return parked
+}
+
+// dropCancelledTimers keeps the time of a step's first timer true, for the Status.
+func (s *shard) dropCancelledTimers() {
+	const most = 256
+	for _, l := range s.ordered {
+		for _, st := range l.timed {
+			slot := s.slotOf(st)
+			for n := 0; n < most && slot.mayStartCancelled && *slot.cancelled > 0; n++ {
+				timer := slot.timers.First(Forever)
+				if timer == nil {
+					break
+				}
+				key, number := readTimer(timer.Order)
+				if slot.mayStartCancelled = s.timedBy(st, key, s.waiters(st, key), number, timer.Time) == nil; slot.mayStartCancelled {
+					slot.timers.Pop()
+					*slot.cancelled--
+				}
+			}
+		}
+	}
+}
+
 func (s *shard) timeOut(st *step, e *event, key string, number int64) {
-	parked := s.waiter(st, key, number)
-	s.store.Delete(s.partKey(parkedMark, st.slot, key, number))
 	waiters := s.waiters(st, key)
-	waiters.count--
+	parked := s.timedBy(st, key, waiters, number, e.env.Now)
+	if parked == nil {
+		slot := s.slotOf(st)
+		*slot.cancelled, slot.mayStartCancelled = *slot.cancelled-1, true
+		return
+	}
+	s.removeWaiter(st, key, &waiters, number)
 	s.saveWaiters(st, key, waiters)
 	if s.resume(st, e, parked) {
 		e.env.Vars[st.As] = value.Value{}

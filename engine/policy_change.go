@@ -69,12 +69,12 @@ func (s *shard) findLostDelays() {
 func (s *shard) emptyLostDelays(budget int) (done int) {
 	for len(s.lostDelays) > 0 && done < budget && s.err == nil {
 		st, e := s.lostDelays[0], &s.resumed
-		slot := s.slotOf(st)
-		if s.loadTimer(slot, st); slot.due == Forever {
+		timer := s.slotOf(st).timers.First(Forever)
+		if timer == nil {
 			s.lostDelays = s.lostDelays[1:]
 			continue
 		}
-		key, _, payload := s.takeTimer(st, e)
+		key, _, payload := s.takeTimer(st, timer, e)
 		s.countDelayed(st, key, -1)
 		r := wire.NewReader(payload)
 		if s.readEvent(e, &r, r.Int(), nil) != nil || e.in != nil {

@@ -3,6 +3,7 @@ package engine
 import (
 	"bytes"
 
+	"github.com/weirlab/weir/engine/agenda"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/window"
 	"github.com/weirlab/weir/engine/wire"
@@ -19,36 +20,39 @@ func (w *Worker) planPrefetch(p *plan) {
 		}
 		switch {
 		case first == nil || len(st.By) > 0 || st.Kind == trigger.Delay:
-		case st.window != nil:
-			first.firstKeys = append(first.firstKeys, append([]byte{window.HeadMark}, st.slot...))
 		case st.slot != nil:
-			first.firstKeys = append(first.firstKeys, append([]byte{keyedMark}, st.slot...))
+			first.firstKeys = append(first.firstKeys, append([]byte{st.mark()}, st.slot...))
 		case st.Kind == trigger.Lookup && st.Input != nil:
 			first.firstKeys = append(first.firstKeys, append([]byte{rowMark}, w.inputs[st.Input.Index].owner...))
 		}
 	}
 }
 
-// prefetch guesses which state the next items of a run will need. A wrong guess
-// costs time and nothing else.
-func (s *shard) prefetch(from *run, watermark int64) {
-	if !s.store.IsLarge() {
-		from.prefetched = len(from.items)
-		return
-	}
-	ahead := *from
-	for range prefetchItems {
-		s.expect(ahead.item)
-		if from.prefetched = ahead.end; !ahead.step() || ahead.time >= watermark {
-			break
-		}
+// prefetch guesses which state the next items of a run will need, or the next
+// timers of a step. A wrong guess costs time and nothing else.
+func (s *shard) prefetch(from *agenda.Run, timed *step, watermark int64) {
+	switch {
+	case timed == nil:
+		from.Ahead(prefetchItems, watermark, s.expect)
+	case timed.Kind != trigger.Delay:
+		from.Ahead(prefetchItems, watermark, func(order, _ []byte) {
+			key, _ := readTimer(order)
+			s.store.Expect(s.keyFor(timed.mark(), timed.slot, key))
+		})
 	}
 	s.store.Prefetch()
 }
 
-func (s *shard) expect(item []byte) {
-	r := wire.NewReader(item)
-	origin := r.Bytes()[9:]
+// mark returns the first byte of the entry that the step has for each key.
+func (st *step) mark() byte {
+	if st.window != nil {
+		return window.HeadMark
+	}
+	return keyedMark
+}
+
+func (s *shard) expect(order, body []byte) {
+	r, origin := wire.NewReader(body), order[1:]
 	if r.Byte() != originInOrder {
 		return
 	}

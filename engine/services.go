@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/weirlab/weir/engine/agenda"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/wire"
 )
@@ -57,36 +58,27 @@ func (c Call) Answer(body []byte, err error) {
 
 // isAnswered reports whether the first item can run. If not, it has asked on
 // behalf of that item and of those behind it.
-func (t *station) isAnswered(first *run, watermark int64) bool {
+func (t *station) isAnswered(first *agenda.Run, watermark int64) bool {
 	asked := len(t.shard.calls)
-	if t.ask(first.item, watermark) {
+	if t.ask(first, watermark) {
 		return true
 	}
 	if len(t.shard.calls) == asked {
 		return false
 	}
 	for key, a := range t.answers {
-		if a.isIn && (a.until <= first.time || len(t.answers) > 16*lookahead) {
+		if a.isIn && (a.until <= first.Time || len(t.answers) > 16*lookahead) {
 			delete(t.answers, key)
 		}
 	}
-	for len(t.inbox.active) < lookahead && t.inbox.activateBelow(watermark) {
-	}
-	for _, active := range t.inbox.active {
-		ahead := *active
-		for n := lookahead/len(t.inbox.active) + 1; n > 0 && ahead.time < watermark; n-- {
-			if t.ask(ahead.item, watermark); !ahead.step() {
-				break
-			}
-		}
-	}
+	t.inbox.Peek(lookahead, watermark, func(item *agenda.Run) { t.ask(item, watermark) })
 	return false
 }
 
 // ask makes the calls that an item needs, and reports whether all are answered.
-func (t *station) ask(item []byte, watermark int64) bool {
+func (t *station) ask(item *agenda.Run, watermark int64) bool {
 	s, e, isAnswered := t.shard, &t.shard.current, true
-	s.eachTarget(item, func(to target) {
+	s.eachTarget(item.Time, item.Order, item.Body, func(to target) {
 		if to.unreadable != nil || to.role != continuing || to.step >= len(to.plan.steps) || to.plan.steps[to.step].Service == nil {
 			return
 		}

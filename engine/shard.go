@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirlab/weir/engine/agenda"
 	"github.com/weirlab/weir/engine/state"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/wire"
@@ -36,12 +37,11 @@ type shard struct {
 	links      []link
 	stations   []*station
 	slotStates []*slotState
+	agendas    []*agenda.Agenda
 
 	exchangeOffset *int64
 	promised       map[string][]int64
 	promises       []byte
-	// flushes is set if the shard writes to its disk after the last checkpoint.
-	flushes bool
 	// followedPlans is Worker.followed when the shard last adjusted to the plans.
 	followedPlans int
 	// tableFloors holds, by input, the earliest time at which a row can still be looked up.
@@ -93,7 +93,23 @@ func (s *shard) cell(mark byte, name string, initial ...int64) []int64 {
 	return c.values
 }
 
-func (s *shard) saveCells() {
+func (s *shard) openAgenda(name []byte, cells []int64) *agenda.Agenda {
+	s.agendas = append(s.agendas, agenda.Open(s.store, name, cells, &s.sorter))
+	return s.agendas[len(s.agendas)-1]
+}
+
+// save puts in the store what the shard holds beside it.
+func (s *shard) save() {
+	s.dropCancelledTimers()
+	for _, a := range s.agendas {
+		a.Save()
+	}
+	for _, t := range s.stations {
+		if t != nil && !t.isRemembered && t.inbox.IsUsed() {
+			t.isRemembered = true
+			s.rememberLevel(t.level.name)
+		}
+	}
 	for _, c := range s.cells {
 		if slices.Equal(c.values, c.saved) {
 			continue

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/weirlab/weir/engine/agenda"
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -12,7 +13,9 @@ import (
 type station struct {
 	shard *shard
 	level *level
-	inbox inbox
+	// inbox holds the items that wait. Once it has held any, the store remembers the level.
+	inbox        *agenda.Agenda
+	isRemembered bool
 	// progress is the time below which everything has run.
 	progress *int64
 	// timerDue is no later than the first timer of the level's steps.
@@ -29,9 +32,10 @@ func (s *shard) stationAt(l *level) *station {
 		return s.stations[l.index]
 	}
 	s.stations = append(s.stations, make([]*station, max(l.index+1-len(s.stations), 0))...)
-	c := s.cell(cellMark, "level "+l.name, Never, 0, 0)
+	c := s.cell(cellMark, "level "+l.name, append([]int64{Never}, make([]int64, agenda.Cells)...)...)
 	t := &station{shard: s, level: l, progress: &c[0], timerDue: Never}
-	t.inbox.open(s, l.name, &c[1], &c[2])
+	t.inbox = s.openAgenda(wire.AppendBytes([]byte{runMark}, l.name), c[1:])
+	t.isRemembered = t.inbox.IsUsed()
 	s.stations[l.index] = t
 	return t
 }
@@ -59,56 +63,63 @@ func (t *station) watermark() int64 {
 func (t *station) advance(budget int) (done int) {
 	s, watermark := t.shard, t.watermark()
 	for ; s.err == nil; done++ {
-		next := t.inbox.first(watermark)
-		now, timer := t.timerBefore(next, watermark)
-		if len(t.notified) > 0 && now != t.notifiedAt {
+		next := t.inbox.First(watermark)
+		var timed *step
+		if t.timerDue < watermark && (next == nil || t.timerDue <= next.Time) {
+			next, timed = t.firstOf(next, watermark)
+		}
+		if *t.progress = watermark; next != nil {
+			*t.progress = next.Time
+		}
+		if len(t.notified) > 0 && *t.progress != t.notifiedAt {
 			t.forgetNotified()
 		}
-		if *t.progress = now; now == watermark || done >= budget {
+		if next == nil || done >= budget || timed == nil && t.level.hasServices && !t.isAnswered(next, watermark) {
 			break
 		}
-		if timer != nil {
-			s.fire(timer)
+		if !next.IsSeen() && s.store.IsLarge() {
+			s.prefetch(next, timed, watermark)
+		}
+		if timed != nil {
+			s.fire(timed, next)
 			continue
 		}
-		if t.level.hasServices && !t.isAnswered(next, watermark) {
-			break
-		}
-		if next.offset >= next.prefetched {
-			s.prefetch(next, watermark)
-		}
-		item := next.item
-		t.inbox.pop()
+		time, order, body := next.Time, next.Order, next.Body
+		t.inbox.Pop()
 		s.running = t
-		s.eachTarget(item, s.runTarget)
+		s.eachTarget(time, order, body, s.runTarget)
 		s.dispatch(&s.current)
 	}
 	return done
 }
 
-// timerBefore returns the time of what comes next, or the watermark if nothing
-// does. It also returns the step whose timer that is, unless it is the item.
-func (t *station) timerBefore(item *run, watermark int64) (int64, *step) {
-	now := watermark
-	if item != nil {
-		now = item.time
-	}
-	if t.timerDue > now || t.timerDue >= watermark {
-		return now, nil
-	}
-	var first *step
-	var least *slotState
-	t.timerDue = Forever
+// firstOf returns whichever comes first: the item, which may be nil, or a timer and its step.
+func (t *station) firstOf(item *agenda.Run, watermark int64) (first *agenda.Run, timed *step) {
+	s := t.shard
+	first, t.timerDue = item, Forever
 	for _, st := range t.level.timed {
-		slot := t.shard.slotOf(st)
-		if t.shard.loadTimer(slot, st); slot.due < t.timerDue || least != nil && slot.due == t.timerDue && bytes.Compare(slot.order, least.order) < 0 {
-			first, least, t.timerDue = st, slot, slot.due
+		below := watermark
+		if first != nil {
+			below = first.Time + 1
 		}
+		timers := s.slotOf(st).timers
+		timer := timers.First(below)
+		if t.timerDue = min(t.timerDue, timers.Bound()); timer == nil {
+			continue
+		}
+		if first != nil && timer.Time == first.Time {
+			order := first.Order
+			if timed != nil {
+				s.timer = timed.appendOrder(s.timer[:0], first)
+				order = s.timer
+			}
+			if s.key = st.appendOrder(s.key[:0], timer); bytes.Compare(s.key, order) >= 0 {
+				continue
+			}
+		}
+		first, timed = timer, st
 	}
-	if t.timerDue < now || item != nil && t.timerDue == now && bytes.Compare(least.order, item.sortKey[8:]) < 0 {
-		return t.timerDue, first
-	}
-	return now, nil
+	return first, timed
 }
 
 // A target is where an item's event goes on. unreadable is set if it cannot.
@@ -133,10 +144,9 @@ func (t *target) isPossible() bool {
 }
 
 // eachTarget makes an item's event the current one, once for each of its targets.
-func (s *shard) eachTarget(item []byte, visit func(target)) {
-	r, e := wire.NewReader(item), &s.current
-	sortKey := r.Bytes()
-	e.order, e.env.Now = sortKey[8:], wire.Ordered(sortKey)
+func (s *shard) eachTarget(time int64, order, body []byte, visit func(target)) {
+	r, e := wire.NewReader(body), &s.current
+	e.order, e.env.Now = order, time
 	unreadable := s.readEvent(e, &r, e.env.Now, e.order)
 	for r.More() {
 		version, step := r.Count(), r.Count()

@@ -124,9 +124,8 @@ func (w *Worker) appendWaiting(all []Waiting, l *level) []Waiting {
 	items := Waiting{Due: Forever}
 	for _, s := range w.owned {
 		if l.index < len(s.stations) && s.stations[l.index] != nil {
-			if box := &s.stations[l.index].inbox; *box.count > 0 || len(box.unsorted) > 0 {
-				items.Count, items.Due = items.Count+*box.count+int64(len(box.unsorted)), min(items.Due, box.due())
-			}
+			box := s.stations[l.index].inbox
+			items.Count, items.Due = items.Count+box.Len(), min(items.Due, box.Due())
 		}
 	}
 	if items.Count > 0 {
@@ -138,9 +137,9 @@ func (w *Worker) appendWaiting(all []Waiting, l *level) []Waiting {
 	for _, st := range l.timed {
 		timers := Waiting{Due: Forever}
 		for _, s := range w.owned {
-			slot := s.slotOf(st)
-			s.loadTimer(slot, st)
-			timers.Count, timers.Due = timers.Count+*slot.timers, min(timers.Due, slot.due)
+			if slot := s.slotOf(st); slot.timers.Len() > *slot.cancelled {
+				timers.Count, timers.Due = timers.Count+slot.timers.Len()-*slot.cancelled, min(timers.Due, slot.timers.Due())
+			}
 		}
 		if timers.Count > 0 {
 			timers.What, timers.Inputs = st.describe(), l.waitsFor()

@@ -66,7 +66,7 @@ func (c *cluster) sweep() (bytes int) {
 		for _, block := range c.topics[partitionName(engine.StateTopic, shard)] {
 			mustSucceed(c, store.Replay(block.Offset, block.Value, ampleMemory))
 		}
-		mustSucceed(c, store.Committed(0, ampleMemory))
+		mustSucceed(c, store.Flush().Write(0))
 		mustSucceed(c, disk.Scan(nil, func(key, value []byte) bool {
 			bytes += len(key) + len(value)
 			return true

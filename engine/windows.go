@@ -57,10 +57,7 @@ func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 		}
 	}
 	w.Add(now, st.values)
-	if last != nil {
-		s.store.Put(s.keyFor(parkedMark, st.slot, key), last)
-	}
-	if st.EmitOnClose && !w.Armed {
+	if w.Last = last; st.EmitOnClose && !w.Armed {
 		s.armWindow(st, key)
 	}
 	if w.Save(); !st.EmitOnClose {
@@ -118,7 +115,7 @@ func (s *shard) closeWindow(st *step, e *event, key string) {
 		start = st.hop(w.End, -st.Duration)
 		w.Expire(start)
 	}
-	if w.Newest() >= start && s.resume(st, e, s.store.Get(s.keyFor(parkedMark, st.slot, key))) {
+	if w.Newest() >= start && s.resume(st, e, w.Last) {
 		s.summarize(st, e)
 		s.runAfter(st, e)
 	}
@@ -131,5 +128,4 @@ func (s *shard) closeWindow(st *step, e *event, key string) {
 		}
 	}
 	w.Clear()
-	s.store.Delete(s.keyFor(parkedMark, st.slot, key))
 }

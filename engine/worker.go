@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirlab/weir/engine/audit"
 	"github.com/weirlab/weir/engine/control"
+	"github.com/weirlab/weir/engine/keysort"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/registry"
 	"github.com/weirlab/weir/engine/state"
@@ -36,7 +37,7 @@ type Config struct {
 //  2. Read the control topic and the tables to their ends: Control, Read.
 //  3. Hand over what was fetched: Read, Receive.
 //  4. Advance, and Answer its Calls.
-//  5. Now and then, commit a Checkpoint in one transaction.
+//  5. Now and then, commit a Checkpoint in one transaction, and Flush it.
 //
 // If a commit fails or its outcome is unknown, drop the Worker and its stores.
 type Worker struct {
@@ -62,9 +63,9 @@ type Worker struct {
 	running *station
 
 	// These are reused from one event to the next.
-	sorted                                     []uint64
+	sorter                                     keysort.Sorter
 	current, resumed, notified                 event
-	scratch, key, fired, composed, noticeBytes []byte
+	scratch, key, timer, composed, noticeBytes []byte
 }
 
 // NewWorker returns a worker that owns no shard yet.

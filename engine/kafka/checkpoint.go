@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ type checkpoints struct {
 	// committing gives the outcome of the commit that is under way.
 	committing chan error
 	stateEnds  []int64
+	// flushed is closed once the disk has all that the commits so far have left for it.
+	flushed chan struct{}
 	// readUpTo holds, for each partition, the time up to which its records are read.
 	readUpTo   map[feedKey]int64
 	waiting    int64
@@ -77,6 +80,7 @@ func (s *session) checkpoint(mustWait bool) error {
 			if s.config.Committed != nil {
 				s.config.Committed(checkpoint, status)
 			}
+			s.startFlush(checkpoint)
 		} else {
 			s.cancel(err)
 		}
@@ -85,10 +89,35 @@ func (s *session) checkpoint(mustWait bool) error {
 	if !mustWait && !checkpoint.MustWait {
 		return nil
 	}
-	if err := s.awaitCommit(); err != nil {
-		return err
+	return s.awaitDisk()
+}
+
+// startFlush writes to the disk beside the worker, after any earlier flush.
+func (s *session) startFlush(checkpoint engine.Checkpoint) {
+	if !checkpoint.HasFlush() {
+		return
 	}
-	return fatal(s.worker.Committed(func(shard int) int64 { return c.stateEnds[shard] }))
+	c := &s.checkpoints
+	earlier, done, stateEnds := c.flushed, make(chan struct{}), slices.Clone(c.stateEnds)
+	c.flushed, checkpoint.Outputs = done, nil
+	go func() {
+		defer close(done)
+		if earlier != nil {
+			<-earlier
+		}
+		if err := checkpoint.Flush(func(shard int) int64 { return stateEnds[shard] }); err != nil {
+			s.cancel(fatal(err))
+		}
+	}()
+}
+
+// awaitDisk waits for the commit that is under way, and for every flush.
+func (s *session) awaitDisk() error {
+	err := s.awaitCommit()
+	if flushed := s.checkpoints.flushed; flushed != nil {
+		<-flushed
+	}
+	return cmp.Or(err, context.Cause(s.ctx))
 }
 
 func (s *session) awaitCommit() error {

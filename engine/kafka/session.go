@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -107,7 +106,7 @@ func (s *session) producerOptions() []kgo.Opt {
 func (s *session) close() {
 	s.cancel(context.Canceled)
 	s.client.Close()
-	_ = s.awaitCommit() // Nobody builds on its outcome.
+	_ = s.awaitDisk() // Nobody builds on its outcome.
 }
 
 // lookUpSchema holds the worker up while the registry is down, so that no event fails for it.
@@ -248,7 +247,7 @@ func (s *session) leave() error {
 		s.config.Log.Warn("the other workers will take over only after the time-out", "cause", err.Error())
 	}
 	for shard, store := range s.stores {
-		if err := store.Committed(s.checkpoints.stateEnds[shard], math.MaxInt); err != nil {
+		if err := store.Flush().Write(s.checkpoints.stateEnds[shard]); err != nil {
 			return fmt.Errorf("shard %d: %w", shard, err)
 		}
 	}

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 
 	"github.com/weirlab/weir/engine/wire"
@@ -30,20 +28,6 @@ type logPosition struct {
 	// offset is where in the log the next block is.
 	offset int64
 }
-
-// A snapshotPass copies every key into the log, a slice with each checkpoint,
-// after which the blocks before it can go.
-type snapshotPass struct {
-	cursor []byte
-	// first and bytesBefore are the log's position when the pass began.
-	first, bytesBefore int64
-	copied             int64
-	// slice is how many bytes the next checkpoint copies.
-	slice int
-}
-
-// A Sweeper sees each key once in every snapshot, and deletes what has lapsed.
-type Sweeper func(key, value []byte)
 
 type blockWriter struct {
 	log    *logPosition
@@ -88,9 +72,10 @@ func (w *blockWriter) end() {
 
 // Delta returns the blocks to append to the log in the next checkpoint.
 func (s *Store) Delta(sweep Sweeper, budget int) ([]Block, error) {
+	s.noteFlushed()
 	w := blockWriter{log: &s.log, expected: s.ChangedBytes() + s.largeBytes}
 	passEnded := s.pass != nil && s.copySlice(&w, sweep)
-	written := 0
+	written, tombstones := 0, entryBatch{memory: &s.mem, visit: s.mem.remove}
 	for i, r := range s.changed {
 		if i%prefetchBatch == 0 {
 			s.mem.touch(s.changed[i:min(i+prefetchBatch, len(s.changed))])
@@ -102,9 +87,10 @@ func (s *Store) Delta(sweep Sweeper, budget int) ([]Block, error) {
 		w.add(e.key(), e.value(), e.has(deleted))
 		written += len(e.key()) + len(e.value())
 		if e[0] = e[0]&^dirty | logged; isObsolete(e[0]) {
-			s.mem.remove(e)
+			tombstones.add(r)
 		}
 	}
+	tombstones.end()
 	w.end()
 	s.changed, s.largeBytes = s.changed[:0], 0
 	s.cache.unflushedBytes += written
@@ -115,48 +101,6 @@ func (s *Store) Delta(sweep Sweeper, budget int) ([]Block, error) {
 	}
 	s.tidy(budget)
 	return w.blocks, s.err
-}
-
-// copySlice goes on with the snapshot, and reports whether that is complete.
-// Keys that the disk lacks were written after the pass began, so the log has them.
-func (s *Store) copySlice(w *blockWriter, sweep Sweeper) (ended bool) {
-	room := s.pass.slice + 32<<10
-	w.expected += min(room, s.mem.live)
-	ended = true
-	s.fail(s.disk.Scan(s.pass.cursor, func(key, value []byte) bool {
-		if room < 0 {
-			s.pass.cursor, ended = bytes.Clone(key), false
-			return false
-		}
-		room -= len(key) + len(value)
-		if e := s.inMemory(key); e != nil {
-			if e.has(deleted) {
-				return true
-			}
-			value = e.value()
-		}
-		sweep(key, value)
-		if e := s.inMemory(key); e != nil && e.has(dirty) {
-			return true
-		}
-		w.add(key, value, false)
-		s.pass.copied += int64(len(key) + len(value))
-		return true
-	}))
-	return ended
-}
-
-func (s *Store) endPass(w *blockWriter) {
-	for number := s.log.first; number < s.pass.first; number++ {
-		w.blocks = append(w.blocks, Block{Key: wire.AppendOrdered(nil, number)})
-	}
-	s.log.first, s.log.snapshot = s.pass.first, s.pass.copied
-	s.log.bytes -= s.pass.bytesBefore
-	s.pass = nil
-	s.cache.snapshotEnded = true
-	// An empty block records the new start of the log.
-	w.begin()
-	w.end()
 }
 
 // Offset returns where in the log Replay must go on.
@@ -181,7 +125,7 @@ func (s *Store) Replay(offset int64, block []byte, budget int) error {
 		if err := s.disk.Clear(); err != nil {
 			return err
 		}
-		*s = Store{mem: newMemory(), disk: s.disk, complete: true, queueEpoch: s.queueEpoch + 1}
+		*s = Store{mem: newMemory(), disk: s.disk, cache: cachePolicy{evicted: &evictedKeys{}}, queueEpoch: s.queueEpoch + 1}
 		s.log.unbrokenFrom = number
 	}
 	s.log.next, s.log.offset = number+1, offset+1
@@ -196,11 +140,16 @@ func (s *Store) Replay(offset int64, block []byte, budget int) error {
 		if size == 0 {
 			flags |= deleted
 		}
-		s.write(key, value, flags, s.complete)
+		s.write(key, value, flags, false)
 	}
-	s.mem.compact()
 	s.cache.unflushedBytes += len(block)
-	return errors.Join(r.Err(), s.keepWithin(budget))
+	if s.reclaim(budget); s.Bytes() > budget && r.Err() == nil && s.err == nil {
+		if err := s.Flush().Write(0); err != nil {
+			return err
+		}
+		s.reclaim(budget / 4 * 3)
+	}
+	return r.Err()
 }
 
 // Replayed checks, once the log has been read to its end, that none of it was missing.

@@ -17,9 +17,7 @@ func (s *Store) Expect(key []byte) { s.expected = append(s.expected, hashOf(key)
 // Prefetch brings the expected keys into the processor's cache. It changes nothing.
 func (s *Store) Prefetch() {
 	m := &s.mem
-	for _, hash := range s.expected {
-		m.touched += byte(m.index[hash>>m.shift])
-	}
+	m.touchIndex(s.expected)
 	var found [prefetchBatch]ref
 	refs := found[:0]
 	for _, hash := range s.expected {
@@ -40,6 +38,38 @@ func (m *memory) touch(refs []ref) {
 	for _, r := range refs {
 		e := m.at(r)
 		sum += e[0] + e[min(63, len(e)-1)]
+	}
+	m.touched += sum
+}
+
+// An entryBatch visits entries once their places in the index are in the cache.
+type entryBatch struct {
+	*memory
+	visit  func(r ref, hash uint64)
+	refs   [prefetchBatch]ref
+	hashes [prefetchBatch]uint64
+	length int
+}
+
+func (b *entryBatch) add(r ref) {
+	b.refs[b.length], b.hashes[b.length] = r, hashOf(b.at(r).key())
+	if b.length++; b.length == prefetchBatch {
+		b.end()
+	}
+}
+
+func (b *entryBatch) end() {
+	b.touchIndex(b.hashes[:b.length])
+	for i, r := range b.refs[:b.length] {
+		b.visit(r, b.hashes[i])
+	}
+	b.length = 0
+}
+
+func (m *memory) touchIndex(hashes []uint64) {
+	var sum byte
+	for _, hash := range hashes {
+		sum += byte(m.index[hash>>m.shift])
 	}
 	m.touched += sum
 }

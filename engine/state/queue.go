@@ -3,6 +3,8 @@ package state
 import (
 	"strings"
 
+	"github.com/tidwall/btree"
+
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -12,6 +14,7 @@ const QueueMark = 'q'
 const (
 	queueLoad      = 1024
 	queuedKeyBytes = 64
+	maxQueuedKeys  = 1 << 15
 )
 
 // A Queue finds the least of a Store's keys with one prefix. Add and remove
@@ -53,7 +56,7 @@ func (q *Queue) First() string {
 func (q *Queue) load() {
 	s, room := q.store, queueLoad
 	q.all = true
-	s.fail(s.disk.Scan([]byte(q.horizon), func(key, _ []byte) bool {
+	s.Fail(s.disk.Scan([]byte(q.horizon), func(key, _ []byte) bool {
 		if !strings.HasPrefix(wire.View(key), q.prefix) {
 			return false
 		}
@@ -66,4 +69,17 @@ func (q *Queue) load() {
 		}
 		return true
 	}))
+}
+
+// forgetQueues keeps only the keys that the disk may lack.
+func (s *Store) forgetQueues() {
+	var kept btree.Set[string]
+	s.queued.Scan(func(key string) bool {
+		if e := s.inMemory([]byte(key)); e != nil && e.has(unflushed|flushing) {
+			kept.Load(key)
+		}
+		return true
+	})
+	s.queued = kept
+	s.queueEpoch++
 }

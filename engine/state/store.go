@@ -18,10 +18,8 @@ type Store struct {
 	disk Disk
 	// err is the first failure of the disk. Delta reports it, so nothing that
 	// was computed from a failed read is committed.
-	err error
-	// complete is true while every key is in memory, so a miss needs no disk.
-	complete bool
-	changed  []ref
+	err     error
+	changed []ref
 	// largeBytes is the size of what has been reserved since the last Delta.
 	largeBytes int
 	// expected holds the hashes of the keys for the next Prefetch.
@@ -34,6 +32,7 @@ type Store struct {
 
 	log   logPosition
 	pass  *snapshotPass
+	flush *Flush
 	cache cachePolicy
 }
 
@@ -43,11 +42,11 @@ func (s *Store) Get(key []byte) []byte {
 	hash := hashOf(key)
 	position, r := s.mem.find(key, hash)
 	if r == 0 {
-		if s.complete {
+		if !s.mayBeOnDisk(key) {
 			return nil
 		}
 		value, err := s.disk.Get(key)
-		if s.fail(err); value == nil {
+		if s.Fail(err); value == nil {
 			return nil
 		}
 		r = s.mem.write(position, hash, key, value, len(value), logged|stored)
@@ -59,7 +58,7 @@ func (s *Store) Get(key []byte) []byte {
 }
 
 // Put sets the key's value.
-func (s *Store) Put(key, value []byte) { s.write(key, value, dirty|unflushed, s.complete) }
+func (s *Store) Put(key, value []byte) { s.write(key, value, dirty|unflushed, false) }
 
 // Insert is Put for a key that is known to be absent. If it is deleted soon,
 // it costs the log and the disk nothing.
@@ -72,12 +71,11 @@ func (s *Store) Reserve(key []byte, size int) []byte {
 	r := s.mem.write(position, hash, key, nil, size, dirty|unflushed)
 	s.changed = append(s.changed, r)
 	s.largeBytes += size
-	s.mem.at(r).setLength(size)
-	return s.mem.at(r).value()
+	return s.mem.at(r).resize(size)
 }
 
-// Delete removes the key, if it is there.
-func (s *Store) Delete(key []byte) { s.write(key, nil, dirty|unflushed|deleted, s.complete) }
+// Delete removes the key, if it is there. Its value stays readable until Delta.
+func (s *Store) Delete(key []byte) { s.write(key, nil, dirty|unflushed|deleted, false) }
 
 // write applies a change. If isNew is set, a key that is not in memory is nowhere.
 func (s *Store) write(key, value []byte, flags byte, isNew bool) {
@@ -96,19 +94,20 @@ func (s *Store) write(key, value []byte, flags byte, isNew bool) {
 		e := s.mem.at(r)
 		flags |= e[0] & (logged | stored)
 		if isObsolete(flags) {
-			s.mem.remove(e)
+			s.mem.remove(r, hash)
 			return
 		}
-		if len(value) <= e.capacity() {
+		if len(value) > e.capacity() {
+			capacity = len(value) + len(value)/2
+		} else if !e.has(flushing) && e.capacity() < 4*len(value)+256 {
 			if flags&^e[0]&dirty != 0 {
 				s.changed = append(s.changed, r)
 			}
 			e[0] = flags
-			e.setValue(value)
+			copy(e.resize(len(value)), value)
 			return
 		}
-		capacity = len(value) + len(value)/2
-	case !isNew:
+	case !isNew && s.mayBeOnDisk(key):
 		flags |= logged | stored
 	case flags&deleted != 0:
 		return
@@ -135,16 +134,23 @@ func (s *Store) inMemory(key []byte) entry {
 func (s *Store) Err() error { return s.err }
 
 // Check records that a value could not be read, which stops the next checkpoint.
-func (s *Store) Check(r *wire.Reader) { s.fail(r.Err()) }
+func (s *Store) Check(r *wire.Reader) { s.Fail(r.Err()) }
 
-func (s *Store) fail(err error) {
+// Fail records an error, unless it is nil, which stops the next checkpoint.
+func (s *Store) Fail(err error) {
 	if err != nil {
 		s.err = cmp.Or(s.err, err)
 	}
 }
 
 // Bytes returns the memory in use.
-func (s *Store) Bytes() int { return s.mem.bytes() + queuedKeyBytes*s.queued.Len() }
+func (s *Store) Bytes() int {
+	total := s.mem.bytes() + queuedKeyBytes*s.queued.Len()
+	if s.cache.evicted != nil {
+		total += s.cache.evicted.bytes
+	}
+	return total
+}
 
 // ChangedBytes estimates the size of the next Delta's small entries.
 func (s *Store) ChangedBytes() int { return typicalEntryBytes * len(s.changed) }

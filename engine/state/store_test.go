@@ -22,6 +22,7 @@ type shard struct {
 	budget          int
 	log             []state.Block
 	want, committed map[string]string
+	flush           func() error
 }
 
 func (s *shard) must(err error) {
@@ -32,6 +33,7 @@ func (s *shard) must(err error) {
 
 func (s *shard) open(disk state.Disk) error {
 	var err error
+	s.flush = nil
 	if s.Store, err = state.Open(disk); err != nil {
 		return err
 	}
@@ -59,8 +61,17 @@ func (s *shard) commit() {
 		}
 		s.log = append(s.log, block)
 	}
-	if s.committed = maps.Clone(s.want); s.NeedsDisk(s.budget) {
-		s.must(s.Committed(int64(len(s.log)), s.budget))
+	s.committed = maps.Clone(s.want)
+	if flush, offset := s.FlushIfDue(s.budget), int64(len(s.log)); flush != nil {
+		s.flush = func() error { return flush.Write(offset) }
+	}
+}
+
+// writeFlush ends the flush that a commit has started, however long ago.
+func (s *shard) writeFlush() {
+	if s.flush != nil {
+		s.must(s.flush())
+		s.flush = nil
 	}
 }
 
@@ -94,8 +105,10 @@ func agreesWithAMap(t *testing.T, seed uint64, steps int, disks [2]state.Disk) {
 		case n < 600:
 			s.Delete([]byte(key))
 			delete(s.want, key)
-		case n < 970:
+		case n < 960:
 			s.check(key)
+		case n < 970:
+			s.writeFlush()
 		case n < 985:
 			first := ""
 			for key := range s.want {
@@ -143,6 +156,8 @@ func TestAQueueLongerThanMemoryComesOutInOrder(t *testing.T) {
 	s := newShard(t, 64<<10, &state.MemoryDisk{})
 	for i, n := range rand.New(rand.NewPCG(1, 0)).Perm(5000) {
 		if s.put(fmt.Sprintf("q%05d", n), ""); i%500 == 499 {
+			s.commit()
+			s.writeFlush()
 			if s.commit(); s.Bytes() > s.budget {
 				t.Fatalf("%d bytes in memory", s.Bytes())
 			}
@@ -163,6 +178,7 @@ func TestTheLogOfASmallStateStaysSmall(t *testing.T) {
 	for i := range 2000 {
 		s.put("k", strings.Repeat("v", 4000+i%2))
 		s.commit()
+		s.writeFlush()
 	}
 	live := 0
 	for _, block := range s.log {

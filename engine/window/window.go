@@ -20,9 +20,10 @@ const (
 // A Window is a cursor on the windows of one step: Load a key's, change it, and
 // Save it. Its results are valid until the next Load.
 type Window struct {
-	// End and Armed are the step's own, and stored with the window.
+	// These are the step's own, and stored with the window. Last is kept while it is Armed.
 	End   int64
 	Armed bool
+	Last  []byte
 
 	slot []byte
 	tags []Tag
@@ -68,7 +69,10 @@ func (w *Window) Load(store *state.Store, key string) bool {
 	w.newest = w.End - r.Int()
 	w.events = r.Count()
 	flags := r.Byte()
-	if w.Armed = flags&isArmed != 0; flags&hasPages != 0 {
+	if w.Armed = flags&isArmed != 0; w.Armed {
+		w.Last = r.Bytes()
+	}
+	if flags&hasPages != 0 {
 		w.readPages(&r)
 	}
 	w.running.read(&r)
@@ -91,7 +95,7 @@ const (
 )
 
 func (w *Window) reset() {
-	w.End, w.Armed, w.newest, w.events = math.MinInt64, false, math.MinInt64, 0
+	w.End, w.Armed, w.Last, w.newest, w.events = math.MinInt64, false, nil, math.MinInt64, 0
 	w.running, w.open, w.opened = w.running[:0], w.open[:0], w.opened[:0]
 	w.pages = pages{back: w.back[:0]}
 }
@@ -107,9 +111,13 @@ func (w *Window) Save() {
 		flags |= hasOpened
 	}
 	if w.head < w.tail {
-		b = w.appendPages(append(b, flags|hasPages))
-	} else {
-		b = append(b, flags)
+		flags |= hasPages
+	}
+	if b = append(b, flags); w.Armed {
+		b = wire.AppendBytes(b, w.Last)
+	}
+	if flags&hasPages != 0 {
+		b = w.appendPages(b)
 	}
 	if b = w.running.appendTo(b); flags&hasOpened != 0 {
 		b = w.opened.appendTo(b)

@@ -239,10 +239,7 @@ func (n *node) committed(checkpoint engine.Checkpoint) error {
 			n.stores[shard].SweepSoon()
 		}
 	}
-	if !checkpoint.MustWait {
-		return nil
-	}
-	return n.worker.Committed(func(shard int) int64 { return s.broker.state[shard].end() })
+	return checkpoint.Flush(func(shard int) int64 { return s.broker.state[shard].end() })
 }
 
 func (s *Platform) commit(checkpoint engine.Checkpoint, epochs map[int]int) error {

@@ -285,7 +285,7 @@ func (p *player) checkpoint() error {
 			return err
 		}
 	}
-	if err := p.worker.Committed(func(int) int64 { return p.stateEnd }); err != nil {
+	if err := checkpoint.Flush(func(int) int64 { return p.stateEnd }); err != nil {
 		return err
 	}
 	for _, output := range slices.DeleteFunc(checkpoint.Outputs, func(o engine.Output) bool { return o.Topic != engine.ControlTopic }) {

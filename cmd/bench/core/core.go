@@ -246,7 +246,7 @@ func (w *worker) commit() error {
 	w.Notifications.Add(notifications)
 	w.CheckpointBytes.Add(bytes)
 	w.recorder.Committed(w.End, checkpoint.Counts, w.Status(), time.Since(started), bytes)
-	return cmp.Or(err, w.Committed(func(shard int) int64 { return w.blocks[shard] }))
+	return cmp.Or(err, checkpoint.Flush(func(shard int) int64 { return w.blocks[shard] }))
 }
 
 func (r *run) post(message engine.Output) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -23,6 +24,9 @@ type DB struct {
 	db      *pebble.DB
 	options *pebble.Options
 	dir     string
+
+	mutex  sync.Mutex
+	shards map[int]*disk
 }
 
 // Open opens or creates a folder, with a block cache of the given size.
@@ -38,7 +42,7 @@ func Open(dir string, cacheBytes int64) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the state in %s: %w", dir, err)
 	}
-	return &DB{db: db, options: options, dir: dir}, nil
+	return &DB{db: db, options: options, dir: dir, shards: map[int]*disk{}}, nil
 }
 
 // A quietLogger keeps Pebble's routine messages out of a command's output.
@@ -46,19 +50,30 @@ type quietLogger struct{ pebble.Logger }
 
 func (quietLogger) Infof(string, ...any) {}
 
-// Close closes the folder.
-func (d *DB) Close() error { return d.db.Close() }
+// Close closes the folder. No shard may be in use.
+func (d *DB) Close() error {
+	for _, shard := range d.shards {
+		shard.Rest()
+	}
+	return d.db.Close()
+}
 
 // Bytes returns the size of the folder.
 func (d *DB) Bytes() int64 { return int64(d.db.Metrics().DiskSpaceUsage()) }
 
-// Shard returns one shard's part.
+// Shard returns one shard's part, in place of any that it returned before.
 func (d *DB) Shard(number int) state.Disk {
-	return &disk{
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if earlier := d.shards[number]; earlier != nil {
+		earlier.Rest()
+	}
+	d.shards[number] = &disk{
 		DB:    d,
 		start: binary.BigEndian.AppendUint16(nil, uint16(number)), end: binary.BigEndian.AppendUint16(nil, uint16(number+1)),
 		incoming: filepath.Join(d.dir, fmt.Sprintf("incoming-%d", number)),
 	}
+	return d.shards[number]
 }
 
 type disk struct {
@@ -66,25 +81,32 @@ type disk struct {
 	// The shard's keys are those from start to end, and begin with start.
 	start, end []byte
 	incoming   string
-	key, value []byte
+	key        []byte
+	// finder serves a series of Gets. Keys in order then cost a step and not a search.
+	finder *pebble.Iterator
 }
 
-func (d *disk) prefixed(key []byte) []byte {
-	d.key = append(append(d.key[:0], d.start...), key...)
-	return d.key
+func (d *disk) Get(key []byte) (value []byte, err error) {
+	if d.finder == nil {
+		if d.finder, err = d.db.NewIter(&pebble.IterOptions{LowerBound: d.start, UpperBound: d.end}); err != nil {
+			return nil, err
+		}
+	}
+	if d.key = append(append(d.key[:0], d.start...), key...); !d.finder.SeekPrefixGE(d.key) {
+		return nil, d.finder.Error()
+	}
+	if value, err = d.finder.ValueAndErr(); value == nil && err == nil {
+		value = []byte{}
+	}
+	return value, err
 }
 
-func (d *disk) Get(key []byte) ([]byte, error) {
-	value, closer, err := d.db.Get(d.prefixed(key))
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
+func (d *disk) Rest() {
+	if d.finder != nil {
+		// Get has reported any error.
+		_ = d.finder.Close()
+		d.finder = nil
 	}
-	if err != nil {
-		return nil, err
-	}
-	// The byte in front keeps an empty value from being nil.
-	d.value = append(append(d.value[:0], 0), value...)
-	return d.value[1:], closer.Close()
 }
 
 func (d *disk) Scan(from []byte, visit func(key, value []byte) bool) error {
@@ -103,11 +125,12 @@ func (d *disk) Scan(from []byte, visit func(key, value []byte) bool) error {
 
 func (d *disk) Write(changes iter.Seq2[[]byte, []byte]) error {
 	return d.ingest(func(table *sstable.Writer) (err error) {
+		var prefixed []byte
 		for key, value := range changes {
-			if value == nil {
-				err = table.Delete(d.prefixed(key))
+			if prefixed = append(append(prefixed[:0], d.start...), key...); value == nil {
+				err = table.Delete(prefixed)
 			} else {
-				err = table.Set(d.prefixed(key), value)
+				err = table.Set(prefixed, value)
 			}
 			if err != nil {
 				break
@@ -118,6 +141,7 @@ func (d *disk) Write(changes iter.Seq2[[]byte, []byte]) error {
 }
 
 func (d *disk) Clear() error {
+	d.Rest()
 	return d.ingest(func(table *sstable.Writer) error { return table.DeleteRange(d.start, d.end) })
 }
 
