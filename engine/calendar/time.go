@@ -20,9 +20,16 @@ var (
 // skipped one is an error, except for a date, which is when that day starts.
 func ParseTime(text string, zone *time.Location) (int64, error) {
 	text = strings.TrimSpace(text)
-	if len(text) >= len("2006-01-02T15:04:05Z") && text[10] == 'T' {
-		if t, err := time.Parse(time.RFC3339, text); err == nil {
+	// The pattern takes ten times as long as the library, which knows the usual forms.
+	if seconds := len(time.DateTime); len(text) >= seconds && (text[10] == 'T' || text[10] == ' ') {
+		assumed := "Z"
+		if strings.ContainsAny(text[seconds:], "Z+-") {
+			assumed = ""
+		}
+		if t, err := time.Parse(time.RFC3339, text[:10]+"T"+text[11:]+assumed); err == nil && assumed == "" {
 			return t.UnixMilli(), nil
+		} else if err == nil {
+			return shownAt(t.UnixMilli(), zone, text)
 		}
 	}
 	m := timeForm.FindStringSubmatch(text)
@@ -50,8 +57,16 @@ func ParseTime(text string, zone *time.Location) (int64, error) {
 		}
 		return reading - offset, nil
 	}
+	if m[4] == "" {
+		return FirstAt(reading, zone), nil
+	}
+	return shownAt(reading, zone, text)
+}
+
+// shownAt returns when the clock first shows a reading, which was written as text.
+func shownAt(reading int64, zone *time.Location, text string) (int64, error) {
 	t := FirstAt(reading, zone)
-	if m[4] != "" && Reading(t, zone) != reading {
+	if Reading(t, zone) != reading {
 		return 0, fmt.Errorf("the clocks of %s skip %s; add the offset that you mean, like +01:00", zone, diag.Quote(text))
 	}
 	return t, nil

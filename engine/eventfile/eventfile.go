@@ -98,7 +98,7 @@ func ReadJSON(text string, start diag.Place, s *schema.Schema, zone *time.Locati
 }
 
 func (r *reader) readFile(file *os.File) error {
-	raw := bufio.NewReader(file)
+	raw := bufio.NewReaderSize(file, sampleBytes)
 	// An error in reading comes again below.
 	switch magic, _ := raw.Peek(4); {
 	case string(magic) == containerMagic:

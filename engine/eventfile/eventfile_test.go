@@ -44,7 +44,7 @@ func render(s *schema.Schema, rows iter.Seq2[Row, error]) string {
 	return strings.Join(lines, "\n")
 }
 
-func saved(t *testing.T, content string) string {
+func saved(t testing.TB, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "f")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
@@ -145,6 +145,7 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		"{\"at\":0}\n\n{\"at\":\"x\"}":                `f:3: field "at": "x" is not a time`,
 		"{\"at\":0}\n{\"at\":0,}":                     "f:2: invalid JSON",
 		"[{\"at\":0},\n1]":                            "f:2: an event must be a JSON object",
+		`{"at":0,"amount":NaN}`:                       "so write null",
 		"[{\"at\":0}":                                 "invalid JSON",
 		`{"events":[{"at":0}]}`:                       "f:1: no member of this object is a field",
 		whole[:len(whole)-3]:                          "f:2: the Avro file is damaged: it is cut short",

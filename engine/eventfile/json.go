@@ -56,13 +56,12 @@ func (r *reader) readJSON(text io.Reader) error {
 			}
 		} else {
 			row := r.newRow(line)
-			members.Reset(bytes.NewBuffer(object))
-			if err := r.fillFromJSON(&row, &members); !r.emit(row, err) {
+			if err := r.fillFromJSON(&row, object.Clone(), &members); !r.emit(row, err) {
 				return nil
 			}
 		}
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return r.problem(lines.lineAt(syntax.ByteOffset), "invalid JSON: "+syntax.Err.Error())
+			return r.problem(lines.lineAt(syntax.ByteOffset), "invalid JSON: "+syntax.Err.Error()+jsonRemedy(syntax.Err))
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -71,20 +70,30 @@ func (r *reader) readJSON(text io.Reader) error {
 	}
 }
 
-func (r *reader) fillFromJSON(row *Row, members *jsontext.Decoder) error {
+// jsonRemedy knows the NaN and Infinity that Python writes.
+func jsonRemedy(err error) string {
+	if text := err.Error(); strings.Contains(text, "character 'N'") || strings.Contains(text, "character 'I'") {
+		return "; JSON has no NaN, None or Infinity, so write null"
+	}
+	return ""
+}
+
+// fillFromJSON gives the row views of object, which has been checked as a whole.
+func (r *reader) fillFromJSON(row *Row, object []byte, members *jsontext.Decoder) error {
+	members.Reset(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true))
 	if open, _ := members.ReadToken(); open.Kind() != '{' {
 		return errors.New(`an event must be a JSON object, like {"name": "value"}`)
 	}
 	for members.PeekKind() == '"' {
-		// The object has been checked as a whole, so its parts can be read.
 		key, _ := members.ReadToken()
 		name := key.String()
 		raw, _ := members.ReadValue()
+		raw = object[int(members.InputOffset())-len(raw):][:len(raw)]
 		field, slot := r.schema.Type.Field(name)
 		switch {
 		case field != nil:
 			var err error
-			if row.Values[slot], err = r.parseMember(raw.Clone(), field.Type); err != nil {
+			if row.Values[slot], err = r.parseMember(raw, field.Type); err != nil {
 				return schema.InField(name, err)
 			}
 			row.Given[slot] = true
@@ -101,7 +110,7 @@ func (r *reader) fillFromJSON(row *Row, members *jsontext.Decoder) error {
 }
 
 func (r *reader) parseMember(raw jsontext.Value, t *value.Type) (value.Value, error) {
-	if t.Kind == value.Timestamp && raw.Kind() == '"' {
+	if r.parseTime != nil && t.Kind == value.Timestamp && raw.Kind() == '"' {
 		if v, ok := r.ownTime(textOf(raw), t); ok {
 			return v, nil
 		}

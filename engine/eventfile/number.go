@@ -40,17 +40,19 @@ func marksOf(cell string) (m mark) {
 	return m
 }
 
-// isPlain spares the patterns a number that has one reading and needs no change.
+// isPlain spares the patterns a number that has one reading and no grouping.
 func isPlain(cell string) bool {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(cell, "-"), ".")
-	return len(fraction) != 3 && strings.Trim(whole, "0123456789") == "" && strings.Trim(fraction, "0123456789") == ""
+	rest := strings.TrimLeftFunc(strings.TrimPrefix(cell, "-"), isDigit)
+	return rest == "" || (rest[0] == '.' || rest[0] == ',') && len(rest) != len(".000") && strings.TrimLeftFunc(rest[1:], isDigit) == ""
 }
+
+func isDigit(char rune) bool { return '0' <= char && char <= '9' }
 
 // plainNumber drops a number's grouping and makes its decimal mark a point.
 // What is no number is returned as it is, for the parser to refuse.
 func (t *table) plainNumber(cell string, column int) (string, error) {
 	if isPlain(cell) {
-		return cell, nil
+		return strings.Replace(cell, ",", ".", 1), nil
 	}
 	m := marksOf(cell)
 	if m == either && strings.ContainsAny(cell, ".,") {
