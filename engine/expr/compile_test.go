@@ -44,6 +44,7 @@ func TestProblems(t *testing.T) {
 		`items §contains "a"`:                       "item in list",
 		`"a" §in customer`:                          "text contains part",
 		`note matches §"("`:                         "missing closing )",
+		"amount > 19§,90":                           "has a decimal point and no comma",
 		"amount §= 1":                               "to compare, write ==",
 		"amount §>":                                 "ends too early",
 		"now() - at > 1§h":                          `duration("1h")`,

@@ -63,6 +63,7 @@ var (
 	durationLiteral = regexp.MustCompile(`^bad number syntax: "\d+[smhdw]"$`)
 	tokenHints      = map[string]string{
 		`"="`:   "; to compare, write ==",
+		`","`:   "; a number has a decimal point and no comma, as in 1234.50",
 		`"&"`:   `; write "and"`,
 		`"AND"`: `; write "and"`,
 		`"OR"`:  `; write "or"`,

@@ -34,7 +34,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func everything() *Schema { return must(ReadAvro("testdata/everything.avsc")) }
+func everything() *Schema { return must(ReadAvroIn("testdata/everything.avsc", time.UTC)) }
 
 func recordOf(fields string) *Schema {
 	return must(FromAvro(`{"type":"record","name":"R","fields":[` + fields + `]}`))

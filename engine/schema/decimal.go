@@ -99,8 +99,22 @@ func parseDecimal(text string) (value.Value, error) {
 	return decimalOf(m[1] == "-", m[2]+m[3], int64(len(m[3])-exponent))
 }
 
+var (
+	ambiguousComma = regexp.MustCompile(`^[+-]?[1-9]\d{0,2},\d{3}$`)
+	decimalComma   = regexp.MustCompile(`^[+-]?\d+,\d+$`)
+)
+
+// notANumber does not guess at a comma: a value alone has no others to tell what it means.
 func notANumber(text string) error {
-	return fmt.Errorf("%s is not a number; write it like 1234.50", diag.Quote(text))
+	quoted, withPoint := diag.Quote(text), diag.Quote(strings.Replace(text, ",", ".", 1))
+	switch {
+	case ambiguousComma.MatchString(text):
+		return fmt.Errorf("%s is ambiguous, as its comma may be for thousands or decimals; write %q or %s", quoted, strings.Replace(text, ",", "", 1), withPoint)
+	case decimalComma.MatchString(text):
+		return fmt.Errorf("%s has a decimal comma; write %s", quoted, withPoint)
+	default:
+		return fmt.Errorf("%s is not a number; write it like 1234.50", quoted)
+	}
 }
 
 // parseShortDecimal reads the usual form without allocating.

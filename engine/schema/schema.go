@@ -3,7 +3,6 @@
 package schema
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -85,25 +84,6 @@ func (s *Schema) Find(name string) (Path, *value.Field, error) {
 // holds the schemas whose types it names, each after those that it needs.
 func FromAvro(text string, referenced ...string) (*Schema, error) {
 	return parse(time.UTC, text, referenced)
-}
-
-// ReadAvro parses an .avsc file, whose dates are in UTC.
-func ReadAvro(path string) (*Schema, error) { return ReadAvroIn(path, time.UTC) }
-
-// ReadAvroIn parses an .avsc file, whose dates and local timestamps are in zone.
-func ReadAvroIn(path string, zone *time.Location) (*Schema, error) {
-	text, err := diag.ReadText(path)
-	if err != nil {
-		return nil, err
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
-		return nil, diag.Problem{Place: diag.PlaceIn(text, int(syntax.Offset)-1).Within(diag.Place{File: path}), Message: "invalid JSON: " + syntax.Error()}
-	}
-	s, err := parse(zone, text, nil)
-	if err != nil {
-		return nil, diag.Problem{Place: diag.Place{File: path}, Message: err.Error()}
-	}
-	return s, nil
 }
 
 func parse(zone *time.Location, text string, referenced []string) (*Schema, error) {

@@ -94,6 +94,8 @@ func parseInt(text string) (value.Value, error) {
 		if n, err := strconv.ParseInt(exact.Decimal().String(), 10, 64); err == nil {
 			return value.OfInt(n), nil
 		}
+	} else if ambiguousComma.MatchString(text) {
+		return value.Value{}, err
 	}
 	return value.Value{}, fmt.Errorf("%s is not a whole number of at most 64 bits", diag.Quote(text))
 }
