@@ -4,6 +4,7 @@ package httpcall
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -19,11 +20,14 @@ import (
 	"github.com/weirlab/weir/engine/project"
 )
 
-// MaxAnswerBytes bounds the body of an answer.
+// MaxAnswerBytes bounds the body of an answer, unless the Options say otherwise.
 const MaxAnswerBytes = 4 << 20
 
-// ErrTooLarge reports an answer past MaxAnswerBytes.
-var ErrTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", MaxAnswerBytes>>20)
+// ErrTooLarge reports an answer past its bound.
+var ErrTooLarge = errors.New("the answer is larger than the limit")
+
+// TooLarge returns an ErrTooLarge that names the bound.
+func TooLarge(maxBytes int) error { return fmt.Errorf("%w of %d MiB", ErrTooLarge, maxBytes>>20) }
 
 // Options set up a Client.
 type Options struct {
@@ -34,12 +38,15 @@ type Options struct {
 	// Connections is how many are kept open for reuse.
 	Connections int
 	TLS         *tls.Config
+	// MaxBytes bounds the body of an answer; 0 is MaxAnswerBytes.
+	MaxBytes int
 }
 
 // A Client calls one system. It is safe to share.
 type Client struct {
-	http   http.Client
-	header http.Header
+	http     http.Client
+	header   http.Header
+	maxBytes int
 }
 
 // New returns a client. It follows no redirect: that would turn a POST into a
@@ -47,7 +54,7 @@ type Client struct {
 func New(o Options) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig, transport.MaxIdleConns, transport.MaxIdleConnsPerHost = o.TLS, o.Connections, o.Connections
-	c := &Client{header: http.Header{"User-Agent": {"weir"}}, http: http.Client{
+	c := &Client{maxBytes: cmp.Or(o.MaxBytes, MaxAnswerBytes), header: http.Header{"User-Agent": {"weir"}}, http: http.Client{
 		Transport:     transport,
 		Timeout:       time.Duration(o.Timeout) * time.Millisecond,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -57,7 +64,6 @@ func New(o Options) (*Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A secret read from a file often ends in a line break.
 		c.header.Set(name, strings.TrimSpace(content))
 	}
 	return c, nil
@@ -123,14 +129,14 @@ func (c *Client) Do(ctx context.Context, method, address string, header http.Hea
 		return nil, Cause(err)
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, MaxAnswerBytes+1))
+	answer, err := io.ReadAll(io.LimitReader(response.Body, int64(c.maxBytes)+1))
 	switch {
 	case response.StatusCode/100 != 2:
 		return answer, &StatusError{response.StatusCode, retryAfter(response.Header)}
 	case err != nil:
 		return nil, Cause(err)
-	case len(answer) > MaxAnswerBytes:
-		return nil, ErrTooLarge
+	case len(answer) > c.maxBytes:
+		return nil, TooLarge(c.maxBytes)
 	default:
 		return answer, nil
 	}

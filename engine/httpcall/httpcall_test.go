@@ -39,7 +39,7 @@ func TestFailuresAreBoundedAndHideTheAddress(t *testing.T) {
 		"/moved":   {"the answer was 302 Found", 0},
 		"/seconds": {"the answer was 429 Too Many Requests", 2 * time.Minute},
 		"/date":    {"the answer was 503 Service Unavailable", 5 * time.Minute},
-		"/large":   {ErrTooLarge.Error(), 0},
+		"/large":   {"the answer is larger than the limit of 4 MiB", 0},
 	} {
 		if err := call(path, 0); fmt.Sprint(err) != want.message || RetryAfter(err) != want.wait {
 			t.Errorf("%s: got %v and %v", path, err, RetryAfter(err))

@@ -59,7 +59,7 @@ func (p *postgres) ask(ctx context.Context, key string) ([]byte, error) {
 	case len(answers) > 1:
 		return nil, permanent{errors.New("the query gave several rows; pick one with ORDER BY and LIMIT 1")}
 	case len(answers[0]) > httpcall.MaxAnswerBytes:
-		return nil, permanent{httpcall.ErrTooLarge}
+		return nil, permanent{httpcall.TooLarge(httpcall.MaxAnswerBytes)}
 	default:
 		return p.withFieldNames(answers[0])
 	}

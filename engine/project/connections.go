@@ -92,7 +92,8 @@ func Expand(text string) (string, error) {
 		if !set {
 			missing = append(missing, name)
 		}
-		return content
+		// A secret read from a file often ends in a line break.
+		return strings.TrimRight(content, "\r\n")
 	})
 	if missing != nil {
 		return "", fmt.Errorf("weir.yaml needs %s from the environment, where it is not set", strings.Join(missing, " and "))

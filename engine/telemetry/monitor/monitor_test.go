@@ -191,3 +191,21 @@ func TestAStoryIsReadBackFromALogAtAnyLevel(t *testing.T) {
 		t.Errorf("got:\n%s", &told)
 	}
 }
+
+func TestAKeyFromAFileLogsInAndFollowsNoRedirect(t *testing.T) {
+	var logins []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		logins = append(logins, r.Header.Get("Authorization"))
+		http.Redirect(w, r, "/login", http.StatusFound)
+	}))
+	defer server.Close()
+	t.Setenv("SEARCH_KEY", "abc\r\n")
+	search := Search{URL: server.URL, Index: "logs", APIKey: "${SEARCH_KEY}"}
+	if err := search.Expand(); err != nil {
+		t.Fatal(err)
+	}
+	_, err := search.Story(t.Context(), "ann")
+	if fmt.Sprint(err) != "cannot search the log: the answer was 302 Found" || !slices.Equal(logins, []string{"ApiKey abc"}) {
+		t.Errorf("logins %q, error %v", logins, err)
+	}
+}

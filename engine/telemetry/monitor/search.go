@@ -5,12 +5,13 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/weirlab/weir/engine/httpcall"
 )
 
 // template keeps keys whole, and keeps the first text that looks like a date
@@ -45,15 +46,16 @@ func (s *shipper) Write(document []byte) (int, error) {
 
 func (s *shipper) send(ctx context.Context, lines []string) (again []string, err error) {
 	if !s.prepared {
-		status, _, err := s.server.call(ctx, http.MethodPut, "/_index_template/"+s.server.Index, "application/json", fmt.Sprintf(template, s.server.Index))
+		_, err := s.server.call(ctx, http.MethodPut, "/_index_template/"+s.server.Index, "application/json", fmt.Sprintf(template, s.server.Index))
+		status := httpcall.Status(err)
 		if s.prepared = err == nil || status == http.StatusForbidden || isBadContent(status); !s.prepared {
 			return lines, err
 		} else if err != nil {
 			s.log.Warn("cannot install the index template; the server will guess the fields' types", "error", err)
 		}
 	}
-	status, body, err := s.server.call(ctx, http.MethodPost, "/_bulk", "application/x-ndjson", strings.Join(lines, ""))
-	if isBadContent(status) {
+	body, err := s.server.call(ctx, http.MethodPost, "/_bulk", "application/x-ndjson", strings.Join(lines, ""))
+	if isBadContent(httpcall.Status(err)) {
 		return nil, err
 	} else if err != nil {
 		return lines, err
@@ -83,25 +85,15 @@ func (s *shipper) send(ctx context.Context, lines []string) (again []string, err
 	return again, err
 }
 
-// call returns an error for any status but success.
-func (s Search) call(ctx context.Context, method, path, contentType, body string) (status int, answer []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(s.URL, "/")+path, strings.NewReader(body))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("Content-Type", contentType)
+// A Story may be much larger than a service's answer. Without headers, New cannot fail.
+var searchClient, _ = httpcall.New(httpcall.Options{Connections: 2, MaxBytes: 256 << 20})
+
+func (s Search) call(ctx context.Context, method, path, contentType, body string) ([]byte, error) {
+	request := http.Request{Header: http.Header{"Content-Type": {contentType}}}
 	if s.APIKey != "" {
 		request.Header.Set("Authorization", "ApiKey "+s.APIKey)
 	} else if s.Username != "" {
 		request.SetBasicAuth(s.Username, s.Password)
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	if answer, err = io.ReadAll(response.Body); err == nil && response.StatusCode/100 != 2 {
-		err = fmt.Errorf("%s answered %s", s.URL, response.Status)
-	}
-	return response.StatusCode, answer, err
+	return searchClient.Do(ctx, method, strings.TrimRight(s.URL, "/")+path, request.Header, []byte(body))
 }

@@ -68,7 +68,7 @@ func (s Search) Story(ctx context.Context, key string) (Story, error) {
 	query := fmt.Sprintf(`{"size":%d,"sort":{"@timestamp":"desc"},"query":{"match_phrase":{"trace.key":%s}}}`, MaxStory, quoted)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, body, err := s.call(ctx, http.MethodPost, "/"+s.Index+"-20*/_search", "application/json", query)
+	body, err := s.call(ctx, http.MethodPost, "/"+s.Index+"-20*/_search", "application/json", query)
 	if err != nil {
 		return nil, fmt.Errorf("cannot search the log: %w", err)
 	}
