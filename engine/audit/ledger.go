@@ -4,12 +4,14 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/weirlab/weir/engine/calendar"
 )
 
 const (
 	// abandonAfter is for how long other producers must have gone on reporting
 	// before one that has not is taken for dead, and its minutes are judged.
-	abandonAfter = 10 * minute
+	abandonAfter = 10 * calendar.Minute
 	// maxAccounts bounds the minutes kept for one source, whatever times its events state.
 	maxAccounts = 200_000
 )

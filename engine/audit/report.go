@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+
+	"github.com/weirlab/weir/engine/calendar"
 )
 
 // Headers that an audited producer sets.
@@ -27,8 +29,6 @@ const (
 	// MaxReport is the length in bytes of the longest ReportHeader.
 	MaxReport = 512 << 10
 )
-
-const minute = 60_000
 
 // A Report is what a ping says. A producer sends the same one to every partition.
 type Report struct {
@@ -56,13 +56,7 @@ type Sent struct {
 }
 
 // MinuteOf returns the start of the minute that holds a time.
-func MinuteOf(time int64) int64 {
-	rest := time % minute
-	if rest < 0 {
-		rest += minute
-	}
-	return time - rest
-}
+func MinuteOf(time int64) int64 { return calendar.Floor(time, calendar.Minute) }
 
 // A Record is a decoded record of the audit topic. Ledgers can share it.
 type Record struct {

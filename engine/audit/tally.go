@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -74,7 +75,7 @@ func NewTally() *Tally {
 // the source's Entity field, or empty. Both may alias the caller's buffers.
 func (t *Tally) Event(source string, time int64, producer []byte, entity string, fate Fate) {
 	c := t.latest
-	if c == nil || uint64(time-c.minute) >= minute || c.source != source || c.producer != string(producer) {
+	if c == nil || uint64(time-c.minute) >= uint64(calendar.Minute) || c.source != source || c.producer != string(producer) {
 		c = t.count(minuteKey{keyOf(source, producer), MinuteOf(time)})
 	}
 	c.fates[fate]++

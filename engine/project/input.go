@@ -82,12 +82,7 @@ func (l *loader) readTiming(in *Input, n *yamldoc.Node) {
 
 // positive returns a duration above zero, or 0 if it is left out.
 func (l *loader) positive(n *yamldoc.Node) int64 {
-	before := len(l.Problems)
-	ms := l.Duration(n)
-	if n != nil && ms == 0 && len(l.Problems) == before {
-		l.Fail(n, "this must be longer than zero; give at least 1ms, or leave the key out")
-	}
-	return ms
+	return l.Positive(n, l.Duration, "give at least 1ms, or leave the key out")
 }
 
 func (l *loader) field(in *Input, n *yamldoc.Node, rule string, suits func(value.Kind) bool) schema.Path {

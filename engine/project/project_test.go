@@ -106,7 +106,7 @@ kafka: {tls: {cert: c.pem}, sasl: {mechanism: gssapi, username: u, password:secr
 		"bad.avsc:3:1: invalid JSON", `:1:7: "my shop" cannot be a name`, ":2:11: unknown time zone", ":3:9: expected a number from 1",
 		`:6:10: "a" has no field "custmer"; did you mean "customer"?`, `:7:11: the field "n" has the type int`, `:8:5: unknown key "latenes"; did you mean "lateness"?`,
 		`:9:24: unknown type "strng"; did you mean "string"?`, `:9:39: "a-b" cannot name an Avro field`, ":9:52: lists, maps and nested records need",
-		`:10:3: "a" already reads the topic`, `:10:6: "key" is missing`, `:10:43: unknown format "xml"`, ":10:59: this must be longer than zero",
+		`:10:3: "a" already reads the topic`, `:10:6: "key" is missing`, `:10:43: unknown format "xml"`, ":10:59: 0s is too small",
 		":11:23: open ", `:11:36: unknown key "ttl"`, `:13:3: a source is already named "a"`, `:13:3: "b" already reads`, `:13:3: "a" has no schema`, ":13:27: a table holds nobody back",
 		`:15:3: the service "s" needs either`, ":15:12: the URL does not say where the key goes", `:15:41: "query" is missing`, ":15:59: there are no fields",
 		":17:18: expected a URL", `:17:45: "8-21" is not a range of hours`, `:18:14: a client certificate needs both`, `:18:35: "password" is missing`,

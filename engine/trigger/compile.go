@@ -53,7 +53,9 @@ func Compile(p *project.Project, text string, start diag.Place) (*Program, error
 		c.Fail(root, fmt.Sprintf("the trigger is larger than the limit of %d KiB; keep long lists in a table, or split it", MaxBytes>>10))
 	} else if c.Keys(root, "id", "description", "source", "steps", "notify", "shadow", "reset", "active") {
 		c.program.ID = c.id(c.Require(root, "id"))
-		c.program.Description = c.Text(root.Get("description"))
+		if description := root.Get("description"); description != nil && description.Kind != yamldoc.Null {
+			c.program.Description = c.Text(description)
+		}
 		c.program.Shadow = c.Bool(root.Get("shadow"))
 		c.program.Reset = c.Bool(root.Get("reset"))
 		c.active(root.Get("active"))
@@ -96,18 +98,8 @@ func (c *compiler) scalar(n *yamldoc.Node) (text string, ok bool) {
 	return c.Text(n), n != nil && n.Kind == yamldoc.Scalar
 }
 
-// positive reads a number or a duration, and gives the remedy if it is not above 0.
-func (c *compiler) positive(n *yamldoc.Node, read func(*yamldoc.Node) int64, remedy string) int64 {
-	before := len(c.Problems)
-	number := read(n)
-	if n != nil && number <= 0 && len(c.Problems) == before {
-		c.Fail(n, fmt.Sprintf("%s is too small; %s", n.Text, remedy))
-	}
-	return number
-}
-
 func (c *compiler) length(n *yamldoc.Node) int64 {
-	return c.positive(n, c.Duration, "give a duration of at least 1ms")
+	return c.Positive(n, c.Duration, "give a duration of at least 1ms")
 }
 
 func (c *compiler) active(n *yamldoc.Node) {

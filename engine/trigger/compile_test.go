@@ -225,7 +225,7 @@ func TestLoadDir(t *testing.T) {
 		}
 	}
 	write("a.yml", everyStep)
-	write("b.yaml", withStep("delay: 1s"))
+	write("b.YAML", "description:\n"+withStep("delay: 1s"))
 	write("._b.yaml", "\x00")
 	write("notes.txt", "no trigger")
 	if files, err := trigger.LoadDir(p); err != nil || len(files) != 2 || files[0].Text != everyStep || files[1].Program.ID != "t" {

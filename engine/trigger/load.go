@@ -35,7 +35,7 @@ func LoadFolder(p *project.Project, dir string) ([]File, error) {
 	paths := map[string]string{}
 	for _, entry := range entries {
 		// Editors and archives leave hidden files with the same extension.
-		if extension := filepath.Ext(entry.Name()); extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
+		if extension := strings.ToLower(filepath.Ext(entry.Name())); extension != ".yaml" && extension != ".yml" || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
 		file, err := Load(p, filepath.Join(dir, entry.Name()))

@@ -89,7 +89,7 @@ func (c *compiler) filter(step *Step, n *yamldoc.Node) {
 func (c *compiler) set(step *Step, n *yamldoc.Node) { step.Sets = c.assignments(n, c.scope) }
 
 func (c *compiler) delay(step *Step, n *yamldoc.Node) {
-	step.Duration = c.positive(n, c.Duration, "give a delay of at least 1ms, or remove the step")
+	step.Duration = c.Positive(n, c.Duration, "give a delay of at least 1ms, or remove the step")
 }
 
 func (c *compiler) previous(step *Step, n *yamldoc.Node) {
@@ -151,7 +151,7 @@ func (c *compiler) pattern(step *Step, n *yamldoc.Node) {
 }
 
 func (c *compiler) limit(step *Step, n *yamldoc.Node) {
-	step.Count = c.positive(c.Require(n, "count"), c.Int, "give a count of at least 1; to send nothing, use shadow: true")
+	step.Count = c.Positive(c.Require(n, "count"), c.Int, "give a count of at least 1; to send nothing, use shadow: true")
 	step.By, step.Period = c.by(n), c.period(n.Get("per"))
 	c.starts(step, n, "per")
 }

@@ -125,6 +125,16 @@ func (r *Reader) Duration(n *Node) int64 {
 	return ms
 }
 
+// Positive reads n with Int or Duration, and gives the remedy if it is not above 0.
+func (r *Reader) Positive(n *Node, read func(*Node) int64, remedy string) int64 {
+	before := len(r.Problems)
+	number := read(n)
+	if n != nil && number <= 0 && len(r.Problems) == before {
+		r.Fail(n, n.Text+" is too small; "+remedy)
+	}
+	return number
+}
+
 func (r *Reader) isScalar(n *Node) bool {
 	if n != nil && n.Kind != Scalar {
 		r.Fail(n, "expected a single value, found "+n.describe())
