@@ -50,7 +50,7 @@ func (m *metrics) alertStates(workers int) (views []alertView) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, d := range alerts.Definitions() {
-		view := alertView{d.Name, d.Severity, quiet, d.Dashboard, []instance{}, runbook(d.Runbook())}
+		view := alertView{d.Name, d.Severity, quiet, d.Dashboard, nil, runbook(d.Runbook())}
 		switch {
 		case slices.Contains(m.rules.Off, d.Name):
 			view.State = off

@@ -1,14 +1,20 @@
 package console
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/fakes/preprod"
 )
 
 const (
@@ -30,12 +36,20 @@ func (f failure) Error() string { return f.Message }
 
 func refuse(status int, message string) error { return failure{status: status, Message: message} }
 
-// document is any value that encodes as JSON.
-type document any
+// A reply is the body of an answer that is 200.
+type reply interface {
+	projectView | statusView | dashboard | []alertView |
+		[]triggerSummary | triggerDetail | checkedDraft | accepted |
+		[]row[notification] | []row[reject] | story | []string |
+		[]engine.Position | []preprod.Rate | []preprod.Fault
+}
+
+// encoding writes a nil list or map as an empty one, and what events hold as it comes.
+var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // answer makes a handler of a function. An error that is no failure comes from
 // the platform, and may pass.
-func answer[T document](handle func(*http.Request) (T, error)) http.Handler {
+func answer[T reply](handle func(*http.Request) (T, error)) http.Handler {
 	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeoutCause(r.Context(), patience, fmt.Errorf("no answer from the platform within %s", patience))
 		defer cancel()
@@ -43,7 +57,7 @@ func answer[T document](handle func(*http.Request) (T, error)) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		result, err := handle(r.WithContext(ctx))
 		if err == nil {
-			_ = json.NewEncoder(w).Encode(result) // the client has left
+			_ = json.MarshalWrite(w, result, encoding) // the client has left
 			return
 		}
 		f, ok := errors.AsType[failure](err)
@@ -54,7 +68,7 @@ func answer[T document](handle func(*http.Request) (T, error)) http.Handler {
 			f = failure{status: http.StatusServiceUnavailable, Message: err.Error()}
 		}
 		w.WriteHeader(f.status)
-		_ = json.NewEncoder(w).Encode(f)
+		_ = json.MarshalWrite(w, f, encoding)
 	}), maxRequest)
 }
 
@@ -66,14 +80,12 @@ func readBody(r *http.Request) ([]byte, error) {
 	return body, err
 }
 
-func readJSON[T document](r *http.Request) (request T, err error) {
+func readJSON[T draft | submission | rateChange | preprod.Fault](r *http.Request) (request T, err error) {
 	body, err := readBody(r)
 	if err != nil {
 		return request, err
 	}
-	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(string(body), "\ufeff")))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&request); err != nil {
+	if err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &request, json.RejectUnknownMembers(true)); err != nil {
 		return request, refuse(http.StatusBadRequest, "the body is not the JSON that this request takes: "+err.Error())
 	}
 	return request, nil
@@ -85,12 +97,6 @@ func clip(text string) string {
 	}
 	return strings.ToValidUTF8(text[:maxText], "") + "…"
 }
-
-// orEmpty keeps a list from being encoded as null.
-func orEmpty[T document](list []T) []T { return append([]T{}, list...) }
-
-// newest drops all but the last n of a list.
-func newest[T document](list []T, n int) []T { return list[max(len(list)-n, 0):] }
 
 // A turn is a lock that a request stops waiting for when its time is up.
 type turn chan struct{}

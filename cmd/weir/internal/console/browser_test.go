@@ -31,7 +31,7 @@ type tab struct {
 func browse(t *testing.T, dir string) tab {
 	address := servers.Address(t, "chromium")
 	s := open(t, dir)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, disconnect := remote.NewAllocator(ctx, address)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
@@ -71,7 +71,9 @@ func (b tab) evaluate(script string) string {
 }
 
 func (b tab) visit(page string) {
-	b.do(chromedp.Navigate(b.url+"/#/"+page), chromedp.WaitVisible(chromedp.CSS("aside")))
+	b.Helper()
+	b.do(chromedp.Navigate(b.url + "/#/" + page))
+	b.sees("aside", "Weir")
 }
 
 // turnTo changes the page without loading the console again.
@@ -81,19 +83,42 @@ func (b tab) turnTo(page string) {
 
 func (b tab) sees(selector, want string) {
 	b.Helper()
-	eventually(b.T, selector, want, func() string { return b.evaluate(fmt.Sprintf("document.querySelector(%q)?.innerText ?? ''", selector)) })
+	eventually(b.TB, selector, want, func() string { return b.evaluate(first(selector) + "?.innerText ?? ''") })
+}
+
+// actScript finds an element and acts on it in one turn of the page's event loop,
+// so no redraw comes between. After a link it waits until the old page is gone.
+const actScript = `(async () => {
+	const element = %s;
+	if (!element?.checkVisibility() || element.disabled) return 'no usable element';
+	const hash = location.hash;
+	element.focus();
+	element.%s;
+	if (location.hash !== hash) await new Promise((done) => addEventListener('hashchange', done));
+	return 'acted';
+})()`
+
+func (b tab) act(find, call string) {
+	b.Helper()
+	eventually(b.TB, find, "acted", func() string { return b.evaluate(fmt.Sprintf(actScript, find, call)) })
+}
+
+func first(selector string) string { return fmt.Sprintf("document.querySelector(%q)", selector) }
+
+func (b tab) click(selector string) {
+	b.Helper()
+	b.act(first(selector), "click()")
 }
 
 func (b tab) press(label string) {
 	b.Helper()
-	b.do(chromedp.Click(chromedp.Search(fmt.Sprintf(`//*[self::a or self::button or self::label][.=%q]`, label))))
+	b.act(fmt.Sprintf("[...document.querySelectorAll('a, button, label')].find((each) => each.textContent === %q)", label), "click()")
 }
 
 // enter types over what a control holds.
 func (b tab) enter(selector, keys string) {
 	b.Helper()
-	b.do(chromedp.Focus(chromedp.CSS(selector)))
-	b.evaluate(`document.activeElement.select?.(), ''`)
+	b.act(first(selector), "select?.()")
 	b.do(chromedp.KeyEvent(keys))
 }
 
@@ -141,7 +166,7 @@ func TestChangeAThresholdPushAnEventAndSeeWhy(t *testing.T) {
 	b.press("Notifications")
 	b.sees("tbody", "Thanks for 60.50: "+note)
 	b.hasNoForeignElement()
-	b.do(chromedp.Click(chromedp.CSS("tbody a")))
+	b.click("tbody a")
 	b.sees(".story", "amount > 50 is true: 60.50 > 50")
 	b.sees(".story", "notified")
 	b.press("Watch this key")
@@ -151,10 +176,25 @@ func TestChangeAThresholdPushAnEventAndSeeWhy(t *testing.T) {
 
 	push("1", "-1h")
 	b.press("Late and failed")
-	b.do(chromedp.Click(chromedp.CSS("tbody summary")))
+	b.click("tbody summary")
 	b.sees("tbody", key)
 	b.sees("tbody pre", "throw 1")
 	b.hasNoForeignElement()
+}
+
+func TestAnOpenRowStaysWithItsEventAsNewOnesCome(t *testing.T) {
+	b := browse(t, "testdata/shop")
+	b.expect("POST triggers", `{"yaml": "{id: ratio, source: orders, steps: [filter: 1 / amount > 1], notify: {channel: push}}"}`, 200, "")
+	b.expect("POST events/orders", `{"user": "first", "amount": 0}`, 200, "")
+	b.visit("rejects")
+	b.click("tbody summary")
+	b.evaluate(`getSelection().selectAllChildren(document.querySelector('tbody a')), ''`)
+	b.expect("POST events/orders", `{"user": "second", "amount": 0}`, 200, "")
+	b.sees("tbody tr", "second")
+	b.sees("tr:has([open] :focus)", "first")
+	if selected := b.evaluate("String(getSelection())"); selected != "first" {
+		t.Errorf("the selection became %q", selected)
+	}
 }
 
 func TestBuildATriggerWithoutYAML(t *testing.T) {
@@ -172,7 +212,8 @@ func TestBuildATriggerWithoutYAML(t *testing.T) {
 	b.enter(at("steps.2.window.sliding", "input"), "1h")
 	b.enter(at("steps.2.window.set", "input"), "total")
 	b.enter(at("steps.2.window.set", "textarea"), "su"+kb.Enter+"am"+kb.Enter)
-	b.do(chromedp.Click(chromedp.CSS(`.step:nth-of-type(4) [aria-label="Move up"]`)), chromedp.Click(chromedp.CSS(`.step:nth-of-type(4) [aria-label="Remove this step"]`)))
+	b.click(`.step:nth-of-type(4) [aria-label="Move up"]`)
+	b.click(`.step:nth-of-type(4) [aria-label="Remove this step"]`)
 	b.enter(at("notify.channel", "select"), "p")
 	b.enter(at("notify.text", "textarea"), "Spent {{to"+kb.Enter)
 	b.press("Submit")

@@ -15,6 +15,8 @@ type catalog struct {
 	control.Catalog
 	// written holds the time of each record, by offset.
 	written map[int64]time.Time
+	// summaries holds that of each trigger's newest version that was asked for.
+	summaries map[string]triggerSummary
 
 	turn    turn
 	fetcher *kafka.Fetcher
@@ -22,7 +24,7 @@ type catalog struct {
 }
 
 func (c *catalog) open(topic kafka.Control) {
-	c.written, c.turn = map[int64]time.Time{}, newTurn()
+	c.written, c.summaries, c.turn = map[int64]time.Time{}, map[string]triggerSummary{}, newTurn()
 	c.fetcher, c.cursor.Topic = kafka.NewFetcher(topic.Client), topic.Topics.Own(engine.ControlTopic)
 }
 
@@ -53,7 +55,7 @@ func (c *catalog) read(ctx context.Context, use func()) error {
 
 type accepted struct {
 	ID      string `json:"id"`
-	Version int    `json:"version,omitempty"`
+	Version int    `json:"version,omitzero"`
 }
 
 // request waits for the engine's verdict, and makes a failure of a rejection.

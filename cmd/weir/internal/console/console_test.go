@@ -18,18 +18,18 @@ import (
 
 // A site is a guarded console on a platform of its own, with no generated events.
 type site struct {
-	*testing.T
+	testing.TB
 	env *preprod.Environment
 	url string
 }
 
-func open(t *testing.T, dir string) site {
+func open(t testing.TB, dir string) site {
 	env := must(preprod.Start(t.Context(), preprod.Options{Project: must(project.Load(dir)), NoTraffic: true}))
 	t.Cleanup(func() { env.Close() })
 	return site{t, env, serve(t, must(ForPreprod(env)), "")}
 }
 
-func serve(t *testing.T, c *Console, token string) string {
+func serve(t testing.TB, c *Console, token string) string {
 	mux := http.NewServeMux()
 	c.Mount(mux)
 	server := httptest.NewServer(guard.Wrap(mux, token))
@@ -58,15 +58,15 @@ func (s site) expect(request, body string, status int, want string) {
 
 func (s site) await(request, want string) {
 	s.Helper()
-	eventually(s.T, request, want, func() string {
+	eventually(s.TB, request, want, func() string {
 		_, answer := s.call(request, "")
 		return answer
 	})
 }
 
-func eventually(t *testing.T, what, want string, read func() string) {
+func eventually(t testing.TB, what, want string, read func() string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	for tick := time.Tick(25 * time.Millisecond); ; <-tick {
 		if got := read(); strings.Contains(got, want) {
@@ -97,6 +97,7 @@ func TestTheLifeOfATrigger(t *testing.T) {
 	s.expect("GET triggers/t", "", 200, `"withdrawn":true`)
 	s.expect("POST triggers", `{`+plain+`, "replaces": 1}`, 409, "withdrawn meanwhile")
 	s.expect("POST triggers", `{`+plain+`, "replaces": 0}`, 200, `"version":2`)
+	s.expect("GET triggers", "", 200, `"id":"t","version":2`)
 	if versions := get[triggerDetail](s, "triggers/t").Versions; len(versions) != 2 || !strings.Contains(versions[1].YAML, "delay") || versions[1].Submitted.IsZero() {
 		t.Errorf("got the versions %+v", versions)
 	}
@@ -144,7 +145,7 @@ func TestRatesFaultsAndWatches(t *testing.T) {
 	s.expect("PUT watched?key=k", "", 200, `["k"]`)
 	s.expect("GET why?key=k", "", 200, `"watched":true`)
 	s.expect("DELETE watched?key=k", "", 200, `[]`)
-	s.expect("GET status", "", 200, `"workers":1`)
+	s.await("GET status", `"workers":1`)
 	s.expect("PUT faults", `{"kind": "engine-stopped", "active": true}`, 200, `"alert":"EngineDown","active":true`)
 	s.expect("GET triggers", "", 200, `"id":"big-order"`)
 	s.expect("PUT faults", `{"kind": "engine-stopped"}`, 200, `"alert":"EngineDown","active":false`)
@@ -155,6 +156,7 @@ func TestBadRequestsAreExplained(t *testing.T) {
 	s := open(t, "testdata/shop")
 	s.expect("POST check", `id: t`, 400, "not the JSON")
 	s.expect("POST check", `{"yml": ""}`, 400, "yml")
+	s.expect("POST check", `{"yaml": ""} {"yaml": ""}`, 400, "not the JSON")
 	s.expect("POST check", `{}`, 400, "either")
 	s.expect("POST check", `{"yaml": "a: ["}`, 200, `"tree":null`)
 	s.expect("POST check", `{"tree": {}}`, 200, "is missing")

@@ -33,7 +33,7 @@ type problem struct {
 	Line      int      `json:"line"`
 	Column    int      `json:"column"`
 	Message   string   `json:"message"`
-	IsMissing bool     `json:"missing,omitempty"`
+	IsMissing bool     `json:"missing,omitzero"`
 }
 
 func (d draft) check(p *project.Project) (checked checkedDraft, err error) {
@@ -76,16 +76,16 @@ func locate(found diag.Problems, text string) []problem {
 		spots = appendSpots(nil, root, nil)
 		slices.SortStableFunc(spots, func(a, b spot) int { return comparePlace(a, b.place) })
 	}
-	problems := []problem{}
+	var problems []problem
 	for _, each := range found {
-		p := problem{Path: []string{}, Line: each.Place.Line, Column: each.Place.Column, Message: each.Message}
+		p := problem{Line: each.Place.Line, Column: each.Place.Column, Message: each.Message}
 		if at, isExact := slices.BinarySearchFunc(spots, each.Place, comparePlace); isExact {
-			p.Path = orEmpty(spots[at].path)
+			p.Path = spots[at].path
 		} else if at > 0 {
-			p.Path = orEmpty(spots[at-1].path)
+			p.Path = spots[at-1].path
 		}
 		if key, isMissing := strings.CutSuffix(p.Message, `" is missing; add it`); isMissing {
-			p.Path, p.IsMissing = append(p.Path, strings.TrimPrefix(key, `"`)), true
+			p.Path, p.IsMissing = append(slices.Clip(p.Path), strings.TrimPrefix(key, `"`)), true
 		}
 		problems = append(problems, p)
 	}

@@ -87,7 +87,7 @@ func (m *metrics) dashboard(name string, minutes int) dashboard {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	points := min(m.samples, int64(minutes)*calendar.Minute/sampleInterval)
-	r := dashboards.Range{Start: m.latest - points*sampleInterval, Times: []int64{}}
+	r := dashboards.Range{Start: m.latest - points*sampleInterval}
 	for i := range points {
 		r.Times = append(r.Times, r.Start+(i+1)*sampleInterval)
 	}

@@ -40,22 +40,25 @@ type reject struct {
 func readReject(record []byte) (r reject, err error) {
 	err = json.Unmarshal(record, &r.Reject)
 	r.Bytes, r.Reason = len(r.Value), clip(r.Reason)
-	r.Value = orEmpty(r.Value[:min(r.Bytes, maxText)])
+	r.Value = slices.Clone(r.Value[:min(r.Bytes, maxText)])
 	return r, err
 }
 
+// An outcome is a record of a topic of results.
+type outcome interface{ notification | reject }
+
 // A row is a record of a topic, and when it was committed.
-type row[T document] struct {
+type row[T outcome] struct {
 	Written time.Time `json:"written"`
 	Record  T         `json:"record"`
 }
 
 // newestFirst takes as many records as the request's limit allows.
-func newestFirst[T document](r *http.Request, records []stamped[T]) ([]row[T], error) {
+func newestFirst[T outcome](r *http.Request, records []stamped[T]) ([]row[T], error) {
 	limit, err := numberParameter(r, "limit", defaultLimit, tailLength)
 	slices.SortStableFunc(records, byWritten)
-	rows := []row[T]{}
-	for _, s := range slices.Backward(newest(records, limit)) {
+	var rows []row[T]
+	for _, s := range slices.Backward(records[max(len(records)-limit, 0):]) {
 		rows = append(rows, row[T]{time.UnixMilli(s.written).UTC(), s.value})
 	}
 	return rows, err
@@ -82,8 +85,8 @@ func filterOf(r *http.Request) func(parameter, value string) bool {
 func (c *Console) listNotifications(r *http.Request) ([]row[notification], error) {
 	passes := filterOf(r)
 	var all []stamped[notification]
-	for outcome, topic := range map[string]*tail[notification]{"sent": &c.sent, "withheld": &c.withheld} {
-		if passes("outcome", outcome) {
+	for name, topic := range map[string]*tail[notification]{"sent": &c.sent, "withheld": &c.withheld} {
+		if passes("outcome", name) {
 			records, err := topic.read(r.Context(), func(n notification) bool { return passes("trigger", n.Trigger) && passes("to", n.To) })
 			if err != nil {
 				return nil, err

@@ -21,11 +21,11 @@ func (c *Console) push(r *http.Request) ([]engine.Position, error) {
 	case errors.Is(err, source.ErrInvalid):
 		return nil, refuse(http.StatusUnprocessableEntity, err.Error())
 	}
-	return orEmpty(positions), err
+	return positions, err
 }
 
 func (c *Console) listRates(*http.Request) ([]preprod.Rate, error) {
-	return orEmpty(c.preprod.Rates()), nil
+	return c.preprod.Rates(), nil
 }
 
 type rateChange struct {

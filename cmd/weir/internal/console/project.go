@@ -42,7 +42,7 @@ func (c *Console) describeProject(*http.Request) (projectView, error) {
 	p := c.project
 	view := projectView{
 		Name: p.Name, Timezone: p.Zone.String(), Worker: c.worker, IsPreprod: c.preprod != nil,
-		Inputs: []input{}, Channels: []string{}, Dashboards: dashboards.Pages(),
+		Dashboards: dashboards.Pages(),
 	}
 	for _, in := range p.Inputs {
 		row := in.Schema.Type
@@ -73,7 +73,7 @@ func nameAt(row *value.Type, path schema.Path) string {
 }
 
 func fieldsOf(record *value.Type, prefix string, isRequired bool) []field {
-	fields := []field{}
+	var fields []field
 	for _, f := range record.Fields {
 		own := field{prefix + f.Name, f.Type.String(), isRequired && schema.IsRequired(f), f.Type.Symbols}
 		fields = append(append(fields, own), fieldsOf(f.Type, own.Name+".", own.IsRequired)...)

@@ -16,7 +16,7 @@ const tailLength = 2000
 
 // A tail is the end of a topic. It reads only when asked, and skips ahead, so it
 // costs the same however much the platform writes.
-type tail[T document] struct {
+type tail[T outcome] struct {
 	topic  string
 	decode func([]byte) (T, error)
 
@@ -27,12 +27,12 @@ type tail[T document] struct {
 	kept    []stamped[T]
 }
 
-type stamped[T document] struct {
+type stamped[T outcome] struct {
 	written int64
 	value   T
 }
 
-func byWritten[T document](a, b stamped[T]) int { return cmp.Compare(a.written, b.written) }
+func byWritten[T outcome](a, b stamped[T]) int { return cmp.Compare(a.written, b.written) }
 
 func (t *tail[T]) open(platform kafka.Control, topic engine.Topic, decode func([]byte) (T, error)) {
 	*t = tail[T]{
@@ -76,7 +76,7 @@ func (t *tail[T]) catchUp(ctx context.Context, partition int, end int64) error {
 			}
 		}
 		slices.SortStableFunc(t.kept, byWritten)
-		t.kept, t.next[partition] = newest(t.kept, tailLength), batch.Next
+		t.kept, t.next[partition] = t.kept[max(len(t.kept)-tailLength, 0):], batch.Next
 		return nil
 	})
 }

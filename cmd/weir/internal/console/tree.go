@@ -17,7 +17,7 @@ import (
 type node struct {
 	// Key is set on the members of Entries.
 	Key     string  `json:"key,omitempty"`
-	Text    *string `json:"text,omitempty"`
+	Text    *string `json:"text,omitzero"`
 	Items   []node  `json:"items,omitzero"`
 	Entries []node  `json:"entries,omitzero"`
 	Comment string  `json:"comment,omitempty"`

@@ -2,7 +2,6 @@ package console
 
 import (
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -55,32 +54,29 @@ type version struct {
 	YAML      string    `json:"yaml"`
 }
 
-func (c *Console) versionOf(v *control.Version) version {
-	return version{v.Version, c.catalog.written[v.Request], v.Text}
-}
-
-func (c *Console) listTriggers(r *http.Request) ([]triggerSummary, error) {
-	versions := map[string]version{}
-	err := c.catalog.read(r.Context(), func() {
+func (c *Console) listTriggers(r *http.Request) (summaries []triggerSummary, err error) {
+	counts := c.triggerCounts()
+	err = c.catalog.read(r.Context(), func() {
 		for _, v := range c.catalog.Triggers() {
-			versions[v.Trigger] = c.versionOf(v)
+			summaries = append(summaries, c.summarize(v, counts[v.Trigger]))
 		}
 	})
-	summaries, counts := []triggerSummary{}, c.triggerCounts()
-	for _, id := range slices.Sorted(maps.Keys(versions)) {
-		summaries = append(summaries, c.summarize(id, versions[id], counts[id]))
-	}
 	return summaries, err
 }
 
 func (c *Console) showTrigger(r *http.Request) (detail triggerDetail, err error) {
 	id := r.PathValue("id")
+	counts := c.triggerCounts()[id]
 	if err := c.catalog.read(r.Context(), func() {
 		detail.IsWithdrawn = c.catalog.Latest(id) == nil
 		for _, v := range slices.Backward(c.catalog.Versions) {
-			if v.Trigger == id {
-				detail.Versions = append(detail.Versions, c.versionOf(v))
+			if v.Trigger != id {
+				continue
 			}
+			if detail.Versions == nil {
+				detail.triggerSummary = c.summarize(v, counts)
+			}
+			detail.Versions = append(detail.Versions, version{v.Version, c.catalog.written[v.Request], v.Text})
 		}
 	}); err != nil {
 		return detail, err
@@ -88,7 +84,6 @@ func (c *Console) showTrigger(r *http.Request) (detail triggerDetail, err error)
 	if len(detail.Versions) == 0 {
 		return detail, refuse(http.StatusNotFound, "no trigger "+diag.Quote(id)+" has been submitted")
 	}
-	detail.triggerSummary = c.summarize(id, detail.Versions[0], c.triggerCounts()[id])
 	detail.Tree, err = parseTree(detail.Versions[0].YAML)
 	return detail, err
 }
@@ -107,9 +102,20 @@ func isOfTrigger(p telemetry.Point) bool {
 	return slices.Contains(p.Metric.Labels, telemetry.TriggerLabel)
 }
 
-func (c *Console) summarize(id string, v version, counts []telemetry.Point) triggerSummary {
-	s := triggerSummary{ID: id, Version: v.Version, Submitted: v.Submitted, Sources: []string{}, Funnel: funnelOf(counts)}
-	program, err := trigger.Compile(c.project, v.YAML, diag.Place{})
+// summarize runs inside catalog.read. It compiles each version once, as the pages ask every few seconds.
+func (c *Console) summarize(v *control.Version, counts []telemetry.Point) triggerSummary {
+	s := c.catalog.summaries[v.Trigger]
+	if s.Version != v.Version {
+		s = c.compileSummary(v)
+		c.catalog.summaries[v.Trigger] = s
+	}
+	s.Funnel = funnelOf(counts)
+	return s
+}
+
+func (c *Console) compileSummary(v *control.Version) triggerSummary {
+	s := triggerSummary{ID: v.Trigger, Version: v.Version, Submitted: c.catalog.written[v.Request]}
+	program, err := trigger.Compile(c.project, v.Text, diag.Place{})
 	if err != nil {
 		s.Problem = err.Error()
 		return s
@@ -123,7 +129,7 @@ func (c *Console) summarize(id string, v version, counts []telemetry.Point) trig
 
 // funnelOf relies on a sample's having a trigger's steps in order, each in before out.
 func funnelOf(counts []telemetry.Point) funnel {
-	f := funnel{Steps: []stage{}, Withheld: map[string]int64{}}
+	f := funnel{Withheld: map[string]int64{}}
 	for _, p := range counts {
 		switch n := int64(p.Value); p.Metric {
 		case telemetry.StepIn:

@@ -27,7 +27,7 @@ type traces struct {
 func (t *traces) add(added []engine.Trace) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, trace := range newest(added, keptTraces) {
+	for _, trace := range added[max(len(added)-keptTraces, 0):] {
 		if len(t.ring) < keptTraces {
 			t.ring = append(t.ring, engine.Trace{})
 		}
@@ -87,14 +87,14 @@ func (c *Console) why(r *http.Request) (s story, err error) {
 		last := &events[len(events)-1]
 		last.Steps = append(last.Steps, trace)
 	}
-	s.Events = orEmpty(newest(events, storyEvents))
+	s.Events = events[max(len(events)-storyEvents, 0):]
 	slices.Reverse(s.Events)
 	err = c.catalog.read(r.Context(), func() { s.IsWatched = c.catalog.IsWatched(s.Key) })
 	return s, err
 }
 
 func (c *Console) listWatched(r *http.Request) (keys []string, err error) {
-	err = c.catalog.read(r.Context(), func() { keys = orEmpty(c.catalog.Watched()) })
+	err = c.catalog.read(r.Context(), func() { keys = c.catalog.Watched() })
 	return keys, err
 }
 

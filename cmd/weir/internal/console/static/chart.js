@@ -1,5 +1,5 @@
 /** @import { Line, Panel } from './types.js' */
-import { fill, h } from './dom.js';
+import { fill, h, update } from './dom.js';
 import { measure, timeOfDay } from './format.js';
 import uPlot from './vendor/uplot/uPlot.esm.js';
 
@@ -86,7 +86,7 @@ export class Graph {
   /** Gives the values under the pointer, or the latest. @param {string} unit */
   #showValues(unit) {
     const at = this.#plot?.cursor.idx ?? -1;
-    this.#legend.querySelectorAll('b').forEach((value, i) => fill(value, measure(this.#lines[i].values.at(at) ?? null, unit)));
+    this.#legend.querySelectorAll('b').forEach((value, i) => update(value, measure(this.#lines[i].values.at(at) ?? null, unit)));
   }
 
   /** @param {Panel} panel @returns {uPlot.Options} */

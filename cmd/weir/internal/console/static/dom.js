@@ -30,24 +30,31 @@ export function fill(element, ...children) {
 
 /**
  * Like fill, but changes only what differs, which keeps the focus, the selection
- * and open details. Of the handlers it carries over `onclick`.
+ * and open details. Of the handlers it carries over `onclick`. In a list that
+ * moves, a `data-key` ties an element to its record instead of its position.
  * @param {HTMLElement} element @param {Child[]} children
  */
 export function update(element, ...children) {
   patchChildren(element, h('div', {}, ...children));
 }
 
+/** @param {Node} node @returns {string} what a node must share with the one that it is patched into */
+const identity = (node) => `${node.nodeName} ${node instanceof HTMLElement ? node.dataset.key ?? '' : ''}`;
+
 /** @param {HTMLElement} shown @param {HTMLElement} wanted */
 function patchChildren(shown, wanted) {
-  const next = [...wanted.childNodes];
-  for (const extra of [...shown.childNodes].slice(next.length)) extra.remove();
-  next.forEach((node, i) => {
-    const old = shown.childNodes[i];
-    if (!old) shown.append(node);
-    else if (old.nodeName !== node.nodeName) old.replaceWith(node);
-    else if (old instanceof HTMLElement && node instanceof HTMLElement) patch(old, node);
-    else if (old.nodeValue !== node.nodeValue) old.nodeValue = node.nodeValue;
-  });
+  /** @type {Map<string, ChildNode[]>} */
+  const unused = Map.groupBy(shown.childNodes, identity);
+  const pairs = [...wanted.childNodes].map((node) => ({ node, old: unused.get(identity(node))?.shift() }));
+  // These go first, so that what stays need not move, which would cost it the focus.
+  for (const extra of [...unused.values()].flat()) extra.remove();
+  let place = shown.firstChild;
+  for (const { node, old } of pairs) {
+    if (old === place) place = old.nextSibling;
+    else shown.insertBefore(old ?? node, place);
+    if (old instanceof HTMLElement && node instanceof HTMLElement) patch(old, node);
+    else if (old && old.nodeValue !== node.nodeValue) old.nodeValue = node.nodeValue;
+  }
 }
 
 /** @param {HTMLElement} shown @param {HTMLElement} wanted */

@@ -3,7 +3,7 @@
 import * as api from './api.js';
 import { h } from './dom.js';
 import { duration, moment } from './format.js';
-import { notificationTable, rejectTable } from './records.js';
+import { notificationTable, positionKey, rejectTable } from './records.js';
 import { badge, triggerLink } from './widgets.js';
 
 /** @typedef {{story: Story, notifications: Row<Notification>[], rejects: Row<Reject>[]}} Dossier */
@@ -40,7 +40,7 @@ export function waitNote(inputs) {
 /** @param {StoryEvent} event @returns {HTMLElement} */
 function eventView(event) {
   const triggers = [...new Set(event.steps.map((step) => step.trigger))];
-  return h('section', { class: 'card story' },
+  return h('section', { class: 'card story', 'data-key': positionKey(event) },
     h('header', {}, h('h3', {}, `${moment(event.time)} · ${event.source}`), h('span', { class: 'muted' }, `partition ${event.partition}, offset ${event.offset}`)),
     triggers.map((id) => pathView(id, event.steps.filter((step) => step.trigger === id), event.time)));
 }

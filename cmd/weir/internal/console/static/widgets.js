@@ -44,11 +44,14 @@ export const tabs = (label, links) =>
 /** @param {number} value @param {number} whole @returns {HTMLElement} */
 export const bar = (value, whole) => h('progress', { value, max: whole || 1, 'aria-hidden': 'true' });
 
-/** @param {string} style sets the columns' widths @param {string[]} columns @param {Child[][]} rows @returns {HTMLElement} */
+/** @param {string} key tells the row from the others @param {Child[]} cells @returns {HTMLElement} */
+export const tableRow = (key, cells) => h('tr', { 'data-key': key }, cells.map((cell) => h('td', {}, cell)));
+
+/** @param {string} style sets the columns' widths @param {string[]} columns @param {HTMLElement[]} rows @returns {HTMLElement} */
 export const table = (style, columns, rows) =>
-  h('div', { class: 'sheet' }, h('table', { class: style },
+  h('div', { class: 'sheet', 'data-key': style }, h('table', { class: style },
     h('thead', {}, h('tr', {}, columns.map((column) => h('th', { scope: 'col' }, column)))),
-    h('tbody', {}, rows.map((cells) => h('tr', {}, cells.map((cell) => h('td', {}, cell)))))));
+    h('tbody', {}, rows)));
 
 /** @param {string} label @param {HTMLElement} control @param {Child[]} notes @returns {HTMLElement} */
 export function labelled(label, control, ...notes) {

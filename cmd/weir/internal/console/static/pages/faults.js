@@ -4,7 +4,7 @@ import * as api from '../api.js';
 import { fill, h } from '../dom.js';
 import { capitalized } from '../format.js';
 import { alertBadge } from '../records.js';
-import { address, attempt, button, card, empty, form, heading, labelled, live, notice, select, table } from '../widgets.js';
+import { address, attempt, button, card, empty, form, heading, labelled, live, notice, select, table, tableRow } from '../widgets.js';
 
 /** @param {Visit} visit @returns {Promise<Child>} */
 export async function faultsPage({ signal }) {
@@ -16,9 +16,9 @@ export async function faultsPage({ signal }) {
     await active.refresh();
   });
   const active = live(signal, () => Promise.all([api.faults(), api.alerts()]), ([all, alerts]) => {
-    const rows = all.filter((fault) => fault.active).map((fault) => [
+    const rows = all.filter((fault) => fault.active).map((fault) => tableRow(`${fault.kind} ${fault.target}`, [
       [title(fault.kind), h('small', {}, fault.description)], fault.target || '–', alertOf(fault, alerts), button('End', () => set({ ...fault, active: false })),
-    ]);
+    ]));
     return rows.length ? table('faults', ['Fault', 'Where', 'Its alert', 'Action'], rows) : empty('No fault is active', 'Inject one, and watch its alert here. With the default thresholds that can take a few minutes.');
   });
   return [

@@ -59,7 +59,7 @@ function funnelView({ funnel, tree, sources, channel }) {
 function versionView(trigger, { version, submitted, yaml }, before) {
   const isNewest = version === trigger.version;
   const known = new Set((before?.yaml ?? yaml).split('\n'));
-  return h('details', { class: 'version', open: isNewest },
+  return h('details', { class: 'version', 'data-key': version, open: isNewest },
     h('summary', {}, `Version ${version} `, isNewest && !trigger.withdrawn && badge('in force', 'good'), h('span', { class: 'muted' }, moment(submitted))),
     h('pre', {}, yaml.trimEnd().split('\n').map((line) => h(known.has(line) ? 'span' : 'mark', {}, line || '\n'))),
     !isNewest && h('a', { href: address('edit', trigger.id, { version: String(version) }) }, 'Edit from this version'));

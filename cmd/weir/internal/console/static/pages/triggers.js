@@ -3,7 +3,7 @@
 import * as api from '../api.js';
 import { h } from '../dom.js';
 import { count } from '../format.js';
-import { address, badge, empty, heading, live, table, triggerLink } from '../widgets.js';
+import { address, badge, empty, heading, live, table, tableRow, triggerLink } from '../widgets.js';
 
 /** @param {Visit} visit @returns {Child} */
 export const triggersPage = ({ signal }) => [
@@ -13,11 +13,11 @@ export const triggersPage = ({ signal }) => [
     : empty('No trigger is in force', 'Build one with “New trigger”, or send the project’s with ', h('code', {}, 'weir trigger submit'), '.'))).element,
 ];
 
-/** @param {Trigger} trigger @returns {Child[]} */
+/** @param {Trigger} trigger @returns {HTMLElement} */
 function row({ id, description, sources, channel, version, shadow, problem, funnel }) {
   const withheld = Object.values(funnel.withheld).reduce((sum, n) => sum + n, 0);
-  return [
+  return tableRow(id, [
     [triggerLink(id), ' ', shadow && badge('shadow', 'plain'), problem && badge('does not fit weir.yaml', 'bad'), h('small', {}, description)],
     sources.join(', '), channel, String(version), count(funnel.steps[0]?.in ?? funnel.sent + withheld), count(funnel.sent), count(withheld),
-  ];
+  ]);
 }

@@ -19,7 +19,7 @@ export function whyPage(visit) {
 
 /** @param {Visit} visit @returns {HTMLElement} */
 const watchedKeys = ({ signal }) => live(signal, api.watched, (keys) => (keys.length
-  ? card('Watched keys', h('ul', { class: 'keys' }, keys.map((key) => h('li', {}, whyLink(key)))))
+  ? card('Watched keys', h('ul', { class: 'keys' }, keys.map((key) => h('li', { 'data-key': key }, whyLink(key)))))
   : empty('No key is watched', 'Enter a key, or choose a recipient among the ', h('a', { href: address('notifications') }, 'notifications'), '.'))).element;
 
 /** @param {Visit} visit @param {string} key @returns {HTMLElement[]} */
