@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -143,10 +144,26 @@ func (e *Environment) openFolder(context.Context) (err error) {
 		e.closers = append(e.closers, func() error { return os.RemoveAll(e.dataDir) })
 	}
 	folder, err := daemon.OpenFolder(e.dataDir)
-	if err == nil {
-		e.Inbox, e.closers = cmp.Or(e.options.Inbox, filepath.Join(e.dataDir, "inbox")), append(e.closers, folder.Close)
+	if err != nil {
+		return err
 	}
-	return err
+	e.Inbox, e.closers = cmp.Or(e.options.Inbox, filepath.Join(e.dataDir, "inbox")), append(e.closers, folder.Close)
+	return claim(e.dataDir, e.Project.Name)
+}
+
+// claim marks a data folder as a project's. Sources' topics and schemas are not
+// named after their project, so another one would read them as its own.
+func claim(dir, name string) error {
+	file := filepath.Join(dir, "project")
+	switch owner, err := os.ReadFile(file); {
+	case errors.Is(err, fs.ErrNotExist), err == nil && len(owner) == 0:
+		return os.WriteFile(file, []byte(name), 0o600)
+	case err != nil:
+		return fmt.Errorf("the data folder: %w", err)
+	case string(owner) != name:
+		return fmt.Errorf("the data folder %s is that of the project %q, and this is %q; give each project its own, or delete it to start empty", dir, owner, name)
+	}
+	return nil
 }
 
 func (e *Environment) startSources(ctx context.Context, plan *traffic.Plan) error {

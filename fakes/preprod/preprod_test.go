@@ -67,9 +67,10 @@ func (r *rig) Write(line []byte) (int, error) {
 	return r.notices.Write(line)
 }
 
+// write lets no watcher see half a file.
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".tmp", []byte(content), 0o644), os.Rename(path+".tmp", path)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -183,6 +184,7 @@ func TestEventsComeInEveryWayAndNoneIsLate(t *testing.T) {
 	for _, text := range []string{"Ann 1 gold", "you 2", "clicked"} {
 		r.awaitText(text)
 	}
+	r.awaitNotice("broken.csv: ")
 	if why, _ := os.ReadFile(filepath.Join(r.Inbox, "orders", "failed", "broken.csv.error")); !strings.Contains(string(why), "broken.csv:3") {
 		t.Errorf("the broken file's note is %q", why)
 	}
@@ -296,6 +298,19 @@ func TestTrimmingAndRestartsLoseNothing(t *testing.T) {
 	if catalog, err := r.Control.Catalog(t.Context()); err != nil || catalog.Latest("counter").Version != 1 {
 		t.Errorf("an unchanged trigger was submitted again, or: %v", err)
 	}
+}
+
+func TestADataFolderIsRefusedToAnotherProject(t *testing.T) {
+	t.Parallel()
+	options := preprod.Options{Project: newProject(t), DataDir: t.TempDir(), NoTraffic: true}
+	start(t, options).stop()
+	other := options
+	other.Project = newProject(t)
+	other.Project.Name = "bank"
+	if _, err := preprod.Start(t.Context(), other); err == nil || !strings.Contains(err.Error(), `of the project "shop", and this is "bank"`) {
+		t.Fatalf("got %v", err)
+	}
+	start(t, options)
 }
 
 func TestFaultsActAndHeal(t *testing.T) {
