@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/weirlab/weir/engine/project"
@@ -85,10 +86,18 @@ func (w *csvWriter) Write(event *Event) error {
 	return w.out.Write(w.cells)
 }
 
+// GuardCell keeps a spreadsheet from taking a text for a formula. Weir's CSV reader undoes it.
+func GuardCell(text string) string {
+	if strings.IndexAny(strings.TrimLeft(text, "'"), "-+=@\t\r") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
 func cellOf(v value.Value) string {
 	switch v.Kind() {
 	case value.String:
-		return v.Str()
+		return GuardCell(v.Str())
 	case value.Timestamp:
 		return time.UnixMilli(v.Int()).UTC().Format(time.RFC3339Nano)
 	case value.Float:

@@ -2,6 +2,8 @@ package traffic_test
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -227,6 +229,23 @@ tables:
 				t.Fatalf("%s does not read back: %v", row.Place, err)
 			}
 			want = want[1:]
+		}
+	}
+}
+
+func TestATextInCSVIsNoFormulaAndReadsBack(t *testing.T) {
+	for text, cell := range map[string]string{"=1+1": "'=1+1", "+77010000001": "'+77010000001", "'@me": "''@me", "a-b": "a-b"} {
+		event := run(t, fmt.Sprintf("{fields: {ref: %q, n: -5}}", text), calendar.Second)[0]
+		var file bytes.Buffer
+		w, _ := traffic.NewCSVWriter(&file, event.Input)
+		path := filepath.Join(t.TempDir(), "orders.csv")
+		if err := errors.Join(w.Write(&event), w.Flush(), os.WriteFile(path, file.Bytes(), 0o600)); err != nil || !strings.Contains(file.String(), ","+cell+",-5,") {
+			t.Fatalf("want the cells %s and -5 in\n%s%v", cell, &file, err)
+		}
+		for row, err := range eventfile.Read(path, event.Input.Schema, time.UTC) {
+			if event.Row = row.Values; err != nil || field(event, "ref").Str() != text {
+				t.Errorf("%s reads back as %v: %v", text, row.Values, err)
+			}
 		}
 	}
 }
