@@ -167,7 +167,7 @@ func (r *settingsReader) addRules(d *Definition, l limits, exceptions []yamldoc.
 	}
 }
 
-var triggerID = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,100}$`)
+var triggerID = regexp.MustCompile(`^[\pL\pN._-]+$`)
 
 // subject checks a name. Triggers come and go, so any well-formed id will do.
 func (r *settingsReader) subject(label string, n *yamldoc.Node) string {

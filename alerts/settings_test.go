@@ -76,6 +76,13 @@ func TestThresholdsFollowTheProjectAndItsSettings(t *testing.T) {
 	}
 }
 
+func TestATriggerInAnyScriptCanHaveItsOwnThreshold(t *testing.T) {
+	set, err := For(platform(t, "{NotificationStorm: {triggers: {пополнение-2: 900%}}}"))
+	if err != nil || !slices.ContainsFunc(set.Rules, func(r Rule) bool { return r.Only == "пополнение-2" && r.Tests[0].Factor == 9 }) {
+		t.Errorf("it has no rule of its own: %v", err)
+	}
+}
+
 func TestWrongSettingsAreAllPlaced(t *testing.T) {
 	_, err := For(platform(t, `
   SourceRateLo: {}
