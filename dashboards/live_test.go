@@ -161,7 +161,8 @@ func sendTraffic(t *testing.T, p *project.Project, client *kgo.Client, brokers k
 		check(t, client.ProduceSync(t.Context(), &kgo.Record{Topic: p.Topic(monitor.RatesTopic), Value: rates}).FirstErr())
 	}
 	event := func(id string, seconds int) []byte { return fmt.Appendf(nil, `{"id": %q, "seconds": %d}`, id, seconds) }
-	config := audited.Config{ID: "edge", Topic: "calls", Interval: 20 * time.Millisecond, Ping: func(time.Time) []byte { return event("ping", 0) }}
+	// A ping between an event's date and its sending could make it late, so this producer has only its first and last.
+	config := audited.Config{ID: "edge", Topic: "calls", Interval: time.Hour, Ping: func(time.Time) []byte { return event("ping", 0) }}
 	producer, err := audited.Start(t.Context(), config, brokers)
 	check(t, err)
 	check(t, client.ProduceSync(t.Context(), &kgo.Record{
@@ -173,7 +174,7 @@ func sendTraffic(t *testing.T, p *project.Project, client *kgo.Client, brokers k
 	}
 	check(t, producer.Close(t.Context()))
 	// Another producer's pings release the events.
-	config.ID = "pinger"
+	config.ID, config.Interval = "pinger", 20*time.Millisecond
 	pinger, err := audited.Start(t.Context(), config, brokers)
 	check(t, err)
 	t.Cleanup(func() { check(t, pinger.Close(context.Background())) })

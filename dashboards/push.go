@@ -45,10 +45,10 @@ type (
 // Push creates or replaces the folder, the dashboards and the group of alerts.
 // Pushing again changes only what differs.
 func (g Grafana) Push(ctx context.Context, set *alerts.Set, o Options) (Pushed, error) {
+	g.URL, g.Token = strings.TrimRight(g.URL, "/"), strings.TrimSpace(g.Token)
 	if err := errors.Join(g.check(), o.check()); err != nil {
 		return Pushed{}, err
 	}
-	g.URL = strings.TrimRight(g.URL, "/")
 	ds, err := g.datasource(ctx, o.Datasource)
 	if err != nil {
 		return Pushed{}, err
@@ -181,7 +181,7 @@ func (g Grafana) call(ctx context.Context, method, path string, body []byte) ([]
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(g.Token))
+	request.Header.Set("Authorization", "Bearer "+g.Token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
 	if err != nil {
@@ -196,9 +196,7 @@ func (g Grafana) call(ctx context.Context, method, path string, body []byte) ([]
 		Message string `json:"message"`
 	}
 	_ = json.Unmarshal(answer, &refusal) // a proxy's page has no message
-	if token := strings.TrimSpace(g.Token); token != "" {
-		refusal.Message = strings.ReplaceAll(refusal.Message, token, "[token]")
-	}
+	refusal.Message = strings.ReplaceAll(refusal.Message, g.Token, "[token]")
 	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
 		refusal.Message += "; check the token, and that its account may read data sources and write dashboards and alerts"
 	}

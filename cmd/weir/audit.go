@@ -18,7 +18,6 @@ import (
 
 	"github.com/weirlab/weir/engine/audit"
 	"github.com/weirlab/weir/engine/calendar"
-	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/kafka"
 	"github.com/weirlab/weir/engine/project"
 )
@@ -84,18 +83,12 @@ minute has events missing or in surplus.`,
 }
 
 func auditedSources(p *project.Project, names []string) ([]string, error) {
-	var known []string
-	for _, in := range p.Inputs {
-		known = append(known, in.Name)
-	}
-	var problems []error
-	for _, name := range names {
-		if p.Input(name) == nil {
-			problems = append(problems, fmt.Errorf("there is no source or table %s%s", diag.Quote(name), diag.Suggest(name, known)))
-		}
-	}
 	if len(names) == 0 {
-		names = known
+		return inputNames(p), nil
+	}
+	problems := make([]error, len(names))
+	for i, name := range names {
+		_, problems[i] = p.FindInput(name)
 	}
 	return names, errors.Join(problems...)
 }

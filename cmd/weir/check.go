@@ -18,7 +18,7 @@ import (
 
 func checkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "check [dir]",
+		Use:   "check [folder]",
 		Short: "Validate a project, and show how long each trigger waits",
 		Long: `Checks weir.yaml, its schemas and every trigger, and reports all mistakes at once.
 For each trigger it then prints how long it holds an event back, and for which sources.`,

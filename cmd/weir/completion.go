@@ -51,6 +51,7 @@ func addCompletions(root *cobra.Command) {
 		"weir test":             cobra.FixedCompletions([]string{"feature"}, cobra.ShellCompDirectiveFilterFileExt),
 		"weir trigger submit":   fromProject(triggerIDs, orFiles),
 		"weir trigger withdraw": fromProject(triggerIDs, only),
+		"weir steps":            cobra.NoFileCompletions,
 		"weir generate":         fromProject(inputNames, only),
 		"weir audit":            fromProject(inputNames, only),
 	}
@@ -71,11 +72,4 @@ func addCompletions(root *cobra.Command) {
 			cmd.Example = "  " + cmd.CommandPath() + " > weir." + cmd.Name()
 		}
 	})
-}
-
-func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
-	for _, each := range cmd.Commands() {
-		eachCommand(each, visit)
-	}
-	visit(cmd)
 }

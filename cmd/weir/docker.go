@@ -22,6 +22,7 @@ type dockerFlags struct {
 func (f *dockerFlags) addFlags(flags *pflag.FlagSet, usage string) {
 	flags.BoolVar(&f.isOn, "containers", false, usage)
 	flags.StringToStringVar(&f.images, "image", nil, "with --containers, another image for a part, as `part=image`; repeatable")
+	flags.Lookup("image").DefValue = "" // The help would show "(default [])".
 }
 
 // options returns nil without --containers.

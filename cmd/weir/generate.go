@@ -53,7 +53,7 @@ those of weir.yaml, it writes as the clock reaches each event and pings every pa
 	}
 	flags := cmd.Flags()
 	g.addFlags(flags)
-	flags.StringVar(&g.registry, "registry", "", "the schema registry's `URL`, instead of the one in weir.yaml")
+	g.addRegistryFlag(flags)
 	flags.StringVar(&g.dir, "project", ".", "the project's `folder`")
 	flags.StringVarP(&g.out, "out", "o", "", "a .jsonl or .csv `file`, a folder/ with a file for each source, or kafka")
 	flags.Int64VarP(&g.count, "count", "n", 0, "stop after this many events (default for a file: 1000, unless --for is given)")

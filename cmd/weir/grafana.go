@@ -35,7 +35,7 @@ func loadAlerts(args []string) (*project.Project, *alerts.Set, error) {
 func exportCommand(options *dashboards.Options) *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
-		Use:   "export [dir] --out D",
+		Use:   "export [folder] --out D",
 		Short: "Write them as files",
 		Long: `Writes D/dashboards/*.json, for import or provisioning, and D/provisioning/ with the
 data source, the dashboards' provider and the alerts. For Prometheus it also writes the same
@@ -75,7 +75,7 @@ alerts as a rule file in D/prometheus/.`,
 func pushCommand(options *dashboards.Options) *cobra.Command {
 	var grafana dashboards.Grafana
 	cmd := &cobra.Command{
-		Use:     "push [dir]",
+		Use:     "push [folder]",
 		Short:   "Store them in a running Grafana",
 		Long:    "Creates or replaces the folder, the dashboards and the project's group of alerts. It is safe to repeat.",
 		Example: "  GRAFANA_TOKEN=... weir grafana push --url https://grafana.example.com --folder Triggers",

@@ -15,7 +15,7 @@ var starter embed.FS
 
 func initCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "init [dir]",
+		Use:     "init [folder]",
 		Short:   "Start a project whose scenarios pass at once",
 		Long:    "Writes weir.yaml, two triggers, their features, schemas for editors and a CI workflow. It overwrites nothing.",
 		Example: "  weir init shop\n  cd shop\n  weir test",

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,7 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(withUsage)
 	root.AddCommand(
 		initCommand(),
 		checkCommand(),
@@ -51,7 +50,33 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 	)
 	addCompletions(root)
 	eachCommand(root, borrowExamples)
+	eachCommand(root, explainArguments)
 	return root
+}
+
+func withUsage(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nusage: %s; see `%s --help`", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// explainArguments adds the usage to cobra's bare "accepts 1 arg(s)".
+func explainArguments(cmd *cobra.Command) {
+	check := cmd.Args
+	if check == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if err := cmp.Or(check(cmd, args), cmd.ValidateRequiredFlags()); err != nil {
+			return withUsage(cmd, err)
+		}
+		return nil
+	}
+}
+
+func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
+	for _, each := range cmd.Commands() {
+		eachCommand(each, visit)
+	}
+	visit(cmd)
 }
 
 // group returns a command that only holds others, and refuses a mistyped one.

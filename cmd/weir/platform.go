@@ -18,6 +18,10 @@ func (f *platformFlags) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.brokers, "brokers", nil, "the Kafka brokers' `host:port`, instead of those in weir.yaml")
 }
 
+func (f *platformFlags) addRegistryFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&f.registry, "registry", "", "the schema registry's `URL`, instead of the one in weir.yaml")
+}
+
 // load reads the project that dir is in, but not its triggers: a broken draft
 // must not keep a worker from starting, or a trigger from being withdrawn.
 func (f *platformFlags) load(dir string) (*project.Project, error) {

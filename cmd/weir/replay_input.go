@@ -38,12 +38,13 @@ type replayInput struct {
 
 func (r *replayInput) addFlags(flags *pflag.FlagSet) {
 	r.platform.addFlags(flags)
-	flags.StringVar(&r.platform.registry, "registry", "", "the schema registry's `URL`, instead of that in weir.yaml")
+	r.platform.addRegistryFlag(flags)
 	flags.StringVar(&r.dir, "project", ".", "the project's `folder`")
 	flags.StringArrayVar(&r.triggers, "trigger", nil, "replay only this trigger: an `id` or a file; repeatable")
 	flags.StringVar(&r.from, "from", "", "leave out the events that arrived before this `time`")
 	flags.StringVar(&r.until, "until", "", "leave out the events from this `time` on, and let time pass up to it")
 	flags.StringToStringVar(&r.answers, "answers", nil, "a file with a service's answers, as `service=file`; repeatable")
+	flags.Lookup("answers").DefValue = "" // The help would show "(default [])".
 	flags.BoolVar(&r.skipsBadRows, "skip-bad-rows", false, "leave out the rows that are no events, instead of stopping")
 }
 
@@ -96,9 +97,10 @@ func (r *replayInput) addFiles(arg string) error {
 	var named *project.Input
 	if _, err := os.Stat(arg); err != nil && strings.Contains(arg, "=") {
 		name, path, _ := strings.Cut(arg, "=")
-		if named, paths[0] = p.Input(name), path; named == nil {
-			return fmt.Errorf("there is no source or table %s%s", diag.Quote(name), diag.Suggest(name, inputNames(p)))
+		if named, err = p.FindInput(name); err != nil {
+			return err
 		}
+		paths[0] = path
 	}
 	if _, err := os.Stat(paths[0]); err != nil {
 		return fmt.Errorf("there is no file %s", paths[0])

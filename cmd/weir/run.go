@@ -5,9 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -55,7 +53,7 @@ Triggers come from "weir trigger submit", and not from the project's folder.`,
   weir run /etc/weir --data /var/lib/weir --memory 4GiB`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := platform.load(append(args, ".")[0])
+			p, err := platform.load(folderArgument(args))
 			if err != nil {
 				return err
 			}
@@ -74,7 +72,7 @@ Triggers come from "weir trigger submit", and not from the project's folder.`,
 	}
 	flags := cmd.Flags()
 	platform.addFlags(flags)
-	flags.StringVar(&platform.registry, "registry", "", "the schema registry's `URL`, instead of the one in weir.yaml")
+	platform.addRegistryFlag(flags)
 	web.addTo(cmd, defaultRunAddress)
 	flags.StringVar(&worker.DataDir, "data", "", "the `folder` for state on disk (default: one under .weir in the project)")
 	flags.StringVar(&worker.Worker, "worker", "", "a `name` that is unique and survives restarts (default: kept in the data folder)")
@@ -131,11 +129,6 @@ func openFolder(dir, projectDir string) (*daemon.Folder, error) {
 // limitMemory sets the collector up for a process of some size, and returns the
 // share that state may take. State holds no pointers, so collecting often is cheap.
 func limitMemory(total int64) (stateBudget int64) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(total / 100 * 80)
-	}
+	tuneCollector(50, total/100*80)
 	return total / 100 * 66
 }

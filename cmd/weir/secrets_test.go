@@ -30,7 +30,7 @@ shards: 1
 kafka: {brokers: "BROKER", sasl: {mechanism: plain, username: weir, password: s3cr3t-kafka}}
 registry: {url: "http://weir:s3cr3t-userinfo@SERVER/registry", username: weir, password: s3cr3t-registry}
 sources:
-  calls: {key: who, format: json, partitions: 1, lateness: 0s, idle_after: 100ms, fields: {who: string}}
+  calls: {key: who, format: json, partitions: 1, lateness: 0s, fields: {who: string}}
   packed: {key: who, partitions: 1, fields: {who: string}}
 services:
   web: {url: "http://weir:s3cr3t-login@SERVER/web/{key}?key=s3cr3t-query", headers: {X-Key: s3cr3t-service}, fields: {tier: string}}
@@ -123,13 +123,13 @@ func (g guardedProject) get(url string) string {
 	return string(body)
 }
 
-func (g guardedProject) produce(topic, value string) {
+func (g guardedProject) produce(topic, value string, at time.Time) {
 	client, err := kgo.NewClient(kgo.SeedBrokers(g.broker), kgo.SASL(plain.Auth{User: "weir", Pass: planted + "-kafka"}.AsMechanism()))
 	if err != nil {
 		g.Fatal(err)
 	}
 	defer client.Close()
-	if err := client.ProduceSync(g.Context(), &kgo.Record{Topic: topic, Value: []byte(value)}).FirstErr(); err != nil {
+	if err := client.ProduceSync(g.Context(), &kgo.Record{Topic: topic, Value: []byte(value), Timestamp: at}).FirstErr(); err != nil {
 		g.Fatal(err)
 	}
 }
@@ -150,9 +150,11 @@ func TestAWorkerKeepsItsCredentials(t *testing.T) {
 	console := strings.TrimSuffix(g.await("the log", log, `"address":"([^"]+)"`)[1], "/")
 	g.await("the worker", func() string { return g.run("trigger", "submit") }, "is in force")
 	g.run("trace", "add", "ann")
-	g.produce("calls", `{"who": "ann"}`)
+	now := time.Now()
+	g.produce("calls", `{"who": "ann"}`, now.Add(-time.Second))
+	g.produce("calls", `{"who": "one who moves the watermark"}`, now)
 	g.await("the rejects", func() string { return g.get(console + "/api/rejects") }, `(?s)did not answer.*did not answer`)
-	g.produce("packed", "\x00\x00\x00\x00\x01\x02a")
+	g.produce("packed", "\x00\x00\x00\x00\x01\x02a", now)
 	for _, failure := range []string{"(?i)registry.*401|401.*registry", "(?i)influx", "sms.*401|401.*sms", "(?i)search|log server"} {
 		g.await("the log", log, failure)
 	}

@@ -23,16 +23,16 @@ func (f *webFlags) addTo(cmd *cobra.Command, usual string) {
 	cmd.Flags().StringVar(&f.token, "token", "", "the `secret` that requests must present; needed unless all addresses are loopback (default $"+guard.TokenVariable+")")
 }
 
-// secret ignores the line break with which a token from a file ends.
-func (f *webFlags) secret() string {
-	return strings.TrimSpace(cmp.Or(f.token, os.Getenv(guard.TokenVariable)))
+// chosenToken ignores the line break with which a token from a file ends.
+func chosenToken(flag string) string {
+	return strings.TrimSpace(cmp.Or(flag, os.Getenv(guard.TokenVariable)))
 }
 
 func (f *webFlags) open() (*guard.Site, error) {
-	site, err := guard.Open(cmp.Or(f.listen, f.usual), f.secret())
+	site, err := guard.Open(cmp.Or(f.listen, f.usual), chosenToken(f.token))
 	// Systems differ in the error for a port that is taken.
 	if f.listen == "" && err != nil {
-		site, err = guard.Open("127.0.0.1:0", f.secret())
+		site, err = guard.Open("127.0.0.1:0", chosenToken(f.token))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen: %w", err)
@@ -46,7 +46,7 @@ func (f *webFlags) serveMetrics(p *project.Project, metrics http.Handler) (stop 
 	if err = cmp.Or(err, project.ExpandAll(&settings.Listen)); err != nil || settings.Listen == "" {
 		return func() {}, err
 	}
-	site, err := guard.Open(settings.Listen, f.secret())
+	site, err := guard.Open(settings.Listen, chosenToken(f.token))
 	if err != nil {
 		return nil, fmt.Errorf("metrics.listen in weir.yaml: %w", err)
 	}

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -82,7 +80,7 @@ func (t *testTarget) openLive(cmd *cobra.Command, options *features.Options) err
 	if t.Wait <= 0 {
 		return errors.New("--wait must be longer than zero")
 	}
-	t.Token = strings.TrimSpace(cmp.Or(t.Token, os.Getenv(guard.TokenVariable)))
+	t.Token = chosenToken(t.Token)
 	options.Target, options.IsLive = t.New, true
 	return t.Check(cmd.Context())
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -31,16 +30,15 @@ Each starts empty, on virtual time, with the nearest weir.yaml at or above its f
   weir test --on live --url http://127.0.0.1:8480
   weir test --tags "@billing and not @slow" --format progress --format junit:reports/weir.xml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if options.Parallel < 0 {
+				return errors.New("--parallel cannot be negative")
+			}
 			closeTarget, err := target.open(cmd, &options)
 			if err != nil {
 				return err
 			}
 			defer closeTarget()
-			if options.Parallel < 0 {
-				return errors.New("--parallel cannot be negative")
-			}
-			debug.SetGCPercent(testGCPercent)
-			debug.SetMemoryLimit(testMemoryLimit)
+			tuneCollector(testGCPercent, testMemoryLimit)
 			options.Paths, options.Output, options.Color = paths, cmd.OutOrStdout(), wantsColor()
 			if watch {
 				return watchScenarios(cmd, options, mutants)

@@ -24,13 +24,13 @@ func traceCommand() *cobra.Command {
 		Short:   "Watch keys from now on, in every worker",
 		Example: "  weir trace add 77010000001",
 		Args:    cobra.MinimumNArgs(1),
-		RunE:    flags.with(changeWatched(control.Watch, "watched")),
+		RunE:    flags.with(requestForEach(control.Watch)),
 	}, &cobra.Command{
 		Use:     "remove key...",
 		Short:   "Stop watching keys",
 		Example: "  weir trace remove 77010000001",
 		Args:    cobra.MinimumNArgs(1),
-		RunE:    flags.with(changeWatched(control.Unwatch, "no longer watched")),
+		RunE:    flags.with(requestForEach(control.Unwatch)),
 	}, &cobra.Command{
 		Use:     "list",
 		Short:   "List the watched keys",
@@ -40,25 +40,6 @@ func traceCommand() *cobra.Command {
 	}, storyCommand(&flags))
 	flags.addTo(cmd)
 	return cmd
-}
-
-func changeWatched(action control.Action, result string) func(context.Context, *cobra.Command, kafka.Control, []string) error {
-	return func(ctx context.Context, cmd *cobra.Command, topic kafka.Control, keys []string) error {
-		var requests []control.Request
-		for _, key := range keys {
-			requests = append(requests, control.Request{Action: action, Trigger: key})
-		}
-		verdicts, err := topic.Request(ctx, requests...)
-		for i, verdict := range verdicts {
-			if verdict.Rejection == "" {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", keys[i], result)
-			} else {
-				cmd.PrintErrln("rejected:", verdict.Rejection)
-				err = errFailed
-			}
-		}
-		return err
-	}
 }
 
 func listWatched(ctx context.Context, cmd *cobra.Command, topic kafka.Control, _ []string) error {

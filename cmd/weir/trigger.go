@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,34 +16,6 @@ import (
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/trigger"
 )
-
-// controlFlags are those of the commands that talk to a platform's control topic.
-type controlFlags struct {
-	platformFlags
-	dir  string
-	wait time.Duration
-}
-
-func (f *controlFlags) addTo(cmd *cobra.Command) {
-	flags := cmd.PersistentFlags()
-	f.addFlags(flags)
-	flags.StringVar(&f.dir, "project", ".", "the project's `folder`")
-	flags.DurationVar(&f.wait, "wait", time.Minute, "how long to wait for the engine")
-}
-
-// with connects for one command.
-func (f *controlFlags) with(use func(context.Context, *cobra.Command, kafka.Control, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		topic, err := f.connect(f.dir)
-		if err != nil {
-			return err
-		}
-		defer topic.Client.Close()
-		ctx, cancel := context.WithTimeoutCause(cmd.Context(), f.wait, fmt.Errorf("gave up after %s", f.wait))
-		defer cancel()
-		return use(ctx, cmd, topic, args)
-	}
-}
 
 func triggerCommand() *cobra.Command {
 	var flags controlFlags
@@ -61,13 +32,7 @@ func triggerCommand() *cobra.Command {
 		Short:   "Withdraw triggers, with their state and all that waits in them",
 		Example: "  weir trigger withdraw promo-bonus",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: flags.with(func(ctx context.Context, cmd *cobra.Command, topic kafka.Control, ids []string) error {
-			var requests []control.Request
-			for _, id := range ids {
-				requests = append(requests, control.Request{Action: control.Withdraw, Trigger: id})
-			}
-			return sendRequests(ctx, cmd, topic, requests)
-		}),
+		RunE:    flags.with(requestForEach(control.Withdraw)),
 	}, &cobra.Command{
 		Use:     "list",
 		Short:   "List the triggers in force",
@@ -113,22 +78,6 @@ func submissions(p *project.Project, names []string) (requests []control.Request
 		requests = append(requests, control.Request{Action: control.Submit, Text: text, File: name})
 	}
 	return requests, nil
-}
-
-func sendRequests(ctx context.Context, cmd *cobra.Command, topic kafka.Control, requests []control.Request) error {
-	verdicts, err := topic.Request(ctx, requests...)
-	for i, verdict := range verdicts {
-		switch {
-		case verdict.Rejection != "":
-			cmd.PrintErrln("rejected:", verdict.Rejection)
-			err = errFailed
-		case requests[i].Action == control.Submit:
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: version %d is in force\n", verdict.Trigger, verdict.Version)
-		default:
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: withdrawn\n", verdict.Trigger)
-		}
-	}
-	return err
 }
 
 func listTriggers(ctx context.Context, cmd *cobra.Command, topic kafka.Control, _ []string) error {

@@ -9,9 +9,10 @@ import (
 	"testing"
 )
 
+// write lets no watcher see half a file.
 func write(t *testing.T, path, content string) string {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".tmp", []byte(content), 0o644), os.Rename(path+".tmp", path)); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -131,7 +132,9 @@ const foreignFeature = `Feature: Foreign
     Then these notifications are sent:
       | to  | text   | amount |
       | ann | Thanks | 5.00   |
-    And no notification is sent
+
+  Scenario: None comes
+    Then no notification is sent
 
   Scenario: Only Weir shows this
     Then 0 events are late
@@ -145,10 +148,17 @@ func TestAForeignEngineProvesNoNegative(t *testing.T) {
 	write(t, filepath.Join(running, "weir.yaml"), platform+"channels: {email: {}}")
 	write(t, filepath.Join(running, "triggers", "all.yaml"), "id: all\nsource: orders\nnotify: {channel: email, text: Thanks, fields: {amount: amount}}")
 	up := startUp(t, running)
-	write(t, filepath.Join(tested, "weir.yaml"), platform+"engine: {notifications: weir.notifications, wait: 4s}\nkafka: {brokers: ['"+up.addresses["Kafka"]+"']}")
-	out, err := execute(t, "test", "--on", "live", write(t, filepath.Join(tested, "a.feature"), foreignFeature))
-	if mustHave(t, out, "(1 passed, 1 skipped)", "a.feature:10: not proved: no notification came within 4s"); err != nil {
-		t.Fatal(err)
+	feature := write(t, filepath.Join(tested, "a.feature"), foreignFeature)
+	// What comes ends a long wait early, and what does not come takes all of a short one.
+	for _, c := range []struct{ line, wait, want string }{
+		{":2", "30s", "a.feature:7: not proved: no other notification came within 6s of these"},
+		{":11:14", "100ms", "a.feature:12: not proved: no notification came within 100ms, but one may still come\n\n2 scenarios (1 passed, 1 skipped)"},
+	} {
+		write(t, filepath.Join(tested, "weir.yaml"), platform+"engine: {notifications: weir.notifications, wait: "+c.wait+"}\nkafka: {brokers: ['"+up.addresses["Kafka"]+"']}")
+		out, err := execute(t, "test", "--on", "live", feature+c.line)
+		if mustHave(t, out, c.want); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

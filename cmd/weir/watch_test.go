@@ -36,12 +36,7 @@ func TestWatchRunsAgainWhenATriggerChanges(t *testing.T) {
 			t.Fatalf("want %q in\n%s", want, &round)
 		}
 	}
-	save := func(text string) {
-		t.Helper()
-		if err := os.WriteFile(filepath.Join(dir, "triggers", "unpaid-order.yaml"), []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
+	save := func(text string) { write(t, filepath.Join(dir, "triggers", "unpaid-order.yaml"), text) }
 	expectRound("(3 passed)")
 	save("id: unpaid-order\nsource: ordres\nnotify: {channel: email}\n")
 	expectRound(`did you mean "orders"?`)

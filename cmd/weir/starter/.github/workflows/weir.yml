@@ -1,5 +1,5 @@
 # Weir is built from source. Set the repository variable WEIR_REPOSITORY to the
-# owner/name of your clone of it, and the secret WEIR_TOKEN if that is private.
+# owner/name of your clone of it, and the secret WEIR_CLONE_TOKEN if that is private.
 name: weir
 on: [push, pull_request]
 permissions:
@@ -15,7 +15,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           repository: ${{ vars.WEIR_REPOSITORY }}
-          token: ${{ secrets.WEIR_TOKEN || github.token }}
+          token: ${{ secrets.WEIR_CLONE_TOKEN || github.token }}
           path: .weir-source
       - uses: actions/setup-go@v5
         with:

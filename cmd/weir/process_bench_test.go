@@ -9,6 +9,43 @@ import (
 	"testing"
 )
 
+func buildWeir(b *testing.B) string {
+	binary := filepath.Join(b.TempDir(), "weir")
+	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	return binary
+}
+
+// BenchmarkCommand times each short command as a whole process, on the project of `weir init`.
+func BenchmarkCommand(b *testing.B) {
+	binary, dir := buildWeir(b), b.TempDir()
+	run := func(b *testing.B, args ...string) {
+		cmd := exec.Command(binary, args...)
+		cmd.Dir = dir
+		if out, err := cmd.CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, out)
+		}
+	}
+	run(b, "init")
+	run(b, "generate", "--out", "events.jsonl")
+	b.Run("init", func(b *testing.B) {
+		for b.Loop() {
+			run(b, "init", b.TempDir())
+		}
+	})
+	for _, line := range []string{
+		"version", "--help", "check", "steps", "schema trigger", "completion bash", "__complete trigger withdraw b",
+		"test", "test --mutate", "test --on kafka", "generate", "replay events.jsonl", "grafana export --out grafana",
+	} {
+		b.Run(line, func(b *testing.B) {
+			for b.Loop() {
+				run(b, strings.Fields(line)...)
+			}
+		})
+	}
+}
+
 // smallScenario differs in each copy, so that only its platform and its trigger are shared.
 const smallScenario = `
   Scenario: Order %[1]d
@@ -27,10 +64,7 @@ const smallScenario = `
 // BenchmarkThousandScenarios times the whole process: 1,000 scenarios in 10 files.
 func BenchmarkThousandScenarios(b *testing.B) {
 	dir := b.TempDir()
-	binary := filepath.Join(dir, "weir")
-	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, out)
-	}
+	binary := buildWeir(b)
 	if err := os.CopyFS(dir, os.DirFS("starter")); err != nil {
 		b.Fatal(err)
 	}
