@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -85,15 +86,19 @@ func (r *jsonReader) close(err error) error {
 	return err
 }
 
+// raw returns the next value as it is written, as a view of the data.
+func (r *jsonReader) raw() (jsontext.Value, error) {
+	raw, err := r.tokens.ReadValue()
+	end := int(r.tokens.InputOffset())
+	return r.data[end-len(raw) : end], err
+}
+
 // text returns the next string unquoted, or another value as it is written.
 func (r *jsonReader) text() (string, error) {
-	raw, err := r.tokens.ReadValue()
-	if err != nil {
-		return "", err
-	}
-	end := int(r.tokens.InputOffset())
-	written := r.data[end-len(raw) : end]
+	written, err := r.raw()
 	switch {
+	case err != nil:
+		return "", err
 	case written[0] != '"':
 		return wire.View(written), nil
 	case bytes.IndexByte(written, '\\') < 0:
@@ -172,14 +177,14 @@ func (r *jsonReader) nested(open jsontext.Kind, t *value.Type, keep bool) (value
 		}
 		items := make([]value.Value, len(t.Fields))
 		return value.OfMap(t.FieldNames(), items), r.fields(t, items, nil)
-	case open == '{' && t.Nullable && t.Kind < value.List:
+	case open == '{' && t.Nullable && t.Kind <= value.List:
 		return r.tagged(t)
 	default:
 		return value.Value{}, r.mismatch(t.String())
 	}
 }
 
-// tagged reads a nullable scalar as Avro's JSON form has it: {"string": "PL"}.
+// tagged reads a nullable scalar or list as Avro's JSON form has it: {"string": "PL"}.
 func (r *jsonReader) tagged(t *value.Type) (value.Value, error) {
 	wrapper, err := r.collection('{', t, true)
 	if err != nil {
@@ -189,6 +194,22 @@ func (r *jsonReader) tagged(t *value.Type) (value.Value, error) {
 		return value.Value{}, fmt.Errorf("expected %v, found an object", t)
 	}
 	return wrapper.Items()[0], nil
+}
+
+// typeName matches a name that has a namespace or a capital, as types have and fields seldom do.
+var typeName = regexp.MustCompile(`^[A-Z]|\.`)
+
+// taggedRecord reads what is inside {"shop.Device": {...}}, Avro's JSON form of a
+// nullable record. Taken for an unknown member, it would leave every field nil.
+func (r *jsonReader) taggedRecord(object []byte, record value.Type, row []value.Value) error {
+	inner := openJSON(object, r.zone)
+	inner.items, record.Nullable = r.items, false
+	err := inner.fields(&record, row, nil)
+	r.items = inner.items
+	if err = inner.close(err); err == nil {
+		_, err = r.tokens.ReadToken()
+	}
+	return err
 }
 
 func (r *jsonReader) collection(open jsontext.Kind, elem *value.Type, keep bool) (value.Value, error) {
@@ -233,7 +254,7 @@ func (r *jsonReader) fields(record *value.Type, row []value.Value, wanted []bool
 	}
 	keeps := func(slot int) bool { return row != nil && (wanted == nil || wanted[slot]) }
 	_, err := r.tokens.ReadToken()
-	for expected := 0; err == nil && r.more(); {
+	for expected, isFirst := 0, true; err == nil && r.more(); isFirst = false {
 		var name string
 		if name, err = r.text(); err != nil {
 			return err
@@ -242,7 +263,11 @@ func (r *jsonReader) fields(record *value.Type, row []value.Value, wanted []bool
 		slot := expected
 		if slot >= len(record.Fields) || record.Fields[slot].Name != name {
 			if _, slot = record.Field(name); slot < 0 {
-				err = r.tokens.SkipValue()
+				mayBeTag := isFirst && record.Nullable && r.tokens.PeekKind() == '{'
+				var unknown jsontext.Value
+				if unknown, err = r.raw(); err == nil && mayBeTag && !r.more() && typeName.MatchString(name) {
+					return r.taggedRecord(unknown, *record, row)
+				}
 				continue
 			}
 		}

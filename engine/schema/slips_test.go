@@ -42,3 +42,20 @@ func TestSlipsInASchemaFileAreExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestAvrosJSONFormKeepsWhatItsUnionsHold(t *testing.T) {
+	s := must(FromAvro(`{"type":"record","name":"R","fields":[
+		{"name":"device","type":["null",{"type":"record","name":"shop.Device","fields":[{"name":"imei","type":["null","string"]}]}]},
+		{"name":"tags","type":["null",{"type":"array","items":"string"}]}]}`))
+	for written, want := range map[string]string{
+		`{"device":{"shop.Device":{"imei":{"string":"007"}}},"tags":{"array":["a"]}}`: `{"device":{"imei":"007"},"tags":["a"]}`,
+		`{"device":{"Other":{"imei":"1"},"imei":"007"}}`:                              `{"device":{"imei":"007"},"tags":null}`,
+		`{"device":{"other":{"imei":"1"}}}`:                                           `{"device":{"imei":null},"tags":null}`,
+	} {
+		row := make([]value.Value, 2)
+		must(0, s.JSONDecoder(nil, time.UTC).Decode([]byte(written), row))
+		if got := string(must(s.AppendJSON(nil, row))); got != want {
+			t.Errorf("%s: got %s, want %s", written, got, want)
+		}
+	}
+}
