@@ -1,6 +1,7 @@
 package dashboards
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,8 +9,12 @@ import (
 	"github.com/weirlab/weir/engine/telemetry"
 )
 
-// smoothing is the window of each point of a graph.
-const smoothing = 15_000
+const (
+	// smoothing is the window of each point of a graph.
+	smoothing = 15_000
+	// maxLines is how many lines of one query a graph has room for.
+	maxLines = 40
+)
 
 // A Page names a dashboard.
 type Page struct {
@@ -31,6 +36,8 @@ type Chart struct {
 	// Limit is the threshold of the panel's alert.
 	Limit *float64 `json:"limit,omitempty"`
 	Lines []Line   `json:"lines"`
+	// Omitted counts the lower lines that a graph has no room for.
+	Omitted int `json:"omitted,omitzero"`
 }
 
 // A Line has a value for each time of a graph, nil where there was no sample,
@@ -80,9 +87,10 @@ func Evaluate(name string, store *telemetry.Store, set *alerts.Set, r Range) (ch
 		return nil
 	}
 	for _, p := range boards[at].unrepeated() {
-		chart := Chart{View: string(p.view), Title: p.title, Description: p.help(), Unit: p.unit(), Details: p.details, Lines: []Line{}}
+		chart := Chart{View: string(p.view), Title: p.title, Description: p.help(), Unit: p.unit(), Details: p.details}
 		for _, l := range p.lines {
-			chart.Lines = append(chart.Lines, l.evaluate(p.view, store, r)...)
+			lines, omitted := l.evaluate(p.view, store, r)
+			chart.Lines, chart.Omitted = append(chart.Lines, lines...), chart.Omitted+omitted
 		}
 		if p.limit != "" {
 			chart.Limit = new(set.Threshold(p.limit))
@@ -111,10 +119,33 @@ func fillZeros(lines []Line, store *telemetry.Store, times []int64) {
 	}
 }
 
-func (l line) evaluate(v view, store *telemetry.Store, r Range) (lines []Line) {
+// highest narrows a query to the values of its first label that have the highest
+// lines: over the whole range for a rate, and at its end for a gauge.
+func highest(q telemetry.Query, store *telemetry.Store, start, end int64) (narrowed telemetry.Query, omitted int) {
+	rows := store.Total(q, end, end-start)
+	if len(rows) <= maxLines {
+		return q, 0
+	}
+	slices.SortStableFunc(rows, func(a, b telemetry.Row) int { return cmp.Compare(b.Value, a.Value) })
+	kept := telemetry.Match{Label: q.By[0]}
+	for i, row := range rows {
+		switch {
+		case slices.Contains(kept.Values, row.Labels[0]):
+		case i < maxLines:
+			kept.Values = append(kept.Values, row.Labels[0])
+		default:
+			omitted++
+		}
+	}
+	return q.Matching(kept), omitted
+}
+
+func (l line) evaluate(v view, store *telemetry.Store, r Range) (lines []Line, omitted int) {
 	times, window := r.Times, int64(smoothing)
 	if v != graph {
 		times = times[max(len(times)-1, 0):]
+	} else if len(times) > 0 {
+		l.query, omitted = highest(l.query, store, r.Start, times[len(times)-1])
 	}
 	index := map[string]int{}
 	for i, t := range times {
@@ -136,5 +167,5 @@ func (l line) evaluate(v view, store *telemetry.Store, r Range) (lines []Line) {
 		fillZeros(lines, store, times)
 	}
 	slices.SortFunc(lines, func(a, b Line) int { return strings.Compare(a.Name, b.Name) })
-	return lines
+	return lines, omitted
 }

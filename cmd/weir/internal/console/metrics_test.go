@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -10,6 +11,21 @@ import (
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/telemetry"
 )
+
+func TestAGraphOfManyTriggersHasTheBusiest(t *testing.T) {
+	p := must(project.Load("testdata/shop"))
+	m, recorder := must(newMetrics(p)), telemetry.NewRecorder(p, "w1")
+	counts := engine.Counts{Inputs: make([]engine.InputCounts, len(p.Inputs))}
+	for sent := int64(100); sent < 200; sent++ {
+		counts.Triggers = append(counts.Triggers, engine.TriggerCounts{ID: fmt.Sprint("t", sent), Channel: "push", Sent: sent})
+	}
+	recorder.Committed(0, counts, engine.Status{}, 0, 0)
+	m.sample(0, 0, recorder)
+	sent := m.dashboard("triggers", 5).Panels[0]
+	if first := sent.Lines[0]; sent.Omitted != 60 || first.Name != "t160" || *first.Values[0] != 32 || sent.Lines[39].Name != "t199" {
+		t.Errorf("%d lines are omitted, and the first is %s at %v", sent.Omitted, first.Name, *first.Values[0])
+	}
+}
 
 func TestChartsAndAlertsFollowTheMetrics(t *testing.T) {
 	const start = 1_736_121_600_123

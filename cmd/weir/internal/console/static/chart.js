@@ -5,15 +5,11 @@ import uPlot from './vendor/uplot/uPlot.esm.js';
 
 const palette = ['#0b7f8c', '#d9730d', '#6b54c6', '#3f8f3a', '#c2417f', '#2f6fd0', '#8a6d1d', '#5f6b7a', '#b5402f', '#1d4b52'];
 const height = 180;
-const maxLines = 40;
 const roundSeconds = [0.001, 0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 21600, 86400, 864000, 8640000, 864000000];
 const reference = / (usual|allowed)$/;
 
 /** @type {uPlot.Axis} */
 const axis = { stroke: '#596674', font: '11px Inter, system-ui, sans-serif', grid: { stroke: '#edf0f3', width: 1 }, ticks: { show: false } };
-
-/** @param {Line} line @returns {number} */
-const peak = (line) => Math.max(0, ...line.values.map(Number));
 
 /** A graph of a panel's lines over time, with their values in its legend. */
 export class Graph {
@@ -40,9 +36,7 @@ export class Graph {
   /** @param {number[]} times @param {Panel} panel */
   show(times, panel) {
     // A usual rate is zero until there is a history.
-    const known = panel.lines.filter((line) => !reference.test(line.name) || peak(line) > 0);
-    const tallest = known.toSorted((a, b) => peak(b) - peak(a)).slice(0, maxLines);
-    const lines = panel.lines.filter((line) => tallest.includes(line));
+    const lines = panel.lines.filter((line) => !reference.test(line.name) || line.values.some(Boolean));
     const areSame = String(lines.map((line) => line.name)) === String(this.#lines.map((line) => line.name));
     this.#lines = lines;
     /** @type {uPlot.AlignedData} */
@@ -55,7 +49,7 @@ export class Graph {
       this.#drawLegend();
       this.#plot = lines.length ? new uPlot(this.#options(panel), data, this.#canvas) : undefined;
     }
-    this.#canvas.dataset.omitted = known.length > maxLines ? `The ${maxLines} highest of ${known.length} lines` : '';
+    this.#canvas.dataset.omitted = panel.omitted ? `The ${lines.length} highest of ${lines.length + panel.omitted} lines` : '';
     this.#showValues(panel.unit);
   }
 

@@ -45,7 +45,7 @@
 /** @typedef {{key: string, watched: boolean, events: StoryEvent[]}} Story */
 
 /** @typedef {{name: string, values: (number | null)[]}} Line */
-/** @typedef {{view: string, title: string, description: string, unit: string, details?: string, color?: string, limit?: number, lines: Line[]}} Panel */
+/** @typedef {{view: string, title: string, description: string, unit: string, details?: string, color?: string, limit?: number, omitted?: number, lines: Line[]}} Panel */
 /** @typedef {{times: number[], panels: Panel[]}} Dashboard */
 /**
  * @typedef {object} Alert
