@@ -215,10 +215,7 @@ func (s *shard) startTriggers(r *reading) {
 	if e.isTraced {
 		s.startEach(in.started, e)
 	} else {
-		s.startEach(in.unindexed, e)
-		for _, index := range in.indexes {
-			s.startEach(index.plans[keyText(&s.key, in.row[index.field])], e)
-		}
+		s.startSelected(&in.candidates, e)
 	}
 	if len(e.outgoing) > 0 {
 		e.order = append(e.orderBy(startClass), startsLast)

@@ -152,8 +152,6 @@ func assemble(record *value.Type, slot int, leaves []leaf) (v value.Value, err e
 var (
 	// A spreadsheet shows, and saves, a long number as 4.85001E+10.
 	roundedNumber = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+\d\d$`)
-	// These keep a spreadsheet from taking text for a number or a formula.
-	guardedText = regexp.MustCompile(`(?s)^(?:="([^"]*)"|'('*[-+=@\t\r].*))$`)
 	// Exports write these for no value. In a text column they may be the value.
 	nullWords = []string{"null", "NULL", `\N`, "NA", "N/A", "n/a", "#N/A", "NaN", "None"}
 )

@@ -30,9 +30,9 @@ type node struct {
 	path []string
 	// connective is "and" or "or" if the part is one.
 	connective string
-	// tested and allowed are what Expr.Equality returns.
-	tested  string
-	allowed []value.Value
+	// These are what Expr.Equalities returns.
+	equalities     []Equality
+	isEqualityOnly bool
 }
 
 type compiler struct {

@@ -182,23 +182,30 @@ func TestCanonical(t *testing.T) {
 
 func TestEquality(t *testing.T) {
 	for text, want := range map[string]string{
-		`status == "NEW" and units > 1 and score > 1`: `status ["NEW"]`,
-		`"a" == customer`:              `customer ["a"]`,
-		`customer in ["a", "b"]`:       `customer ["a","b"]`,
-		`customer not in ["a"]`:        "",
-		`customer != "a"`:              "",
-		`customer == nil`:              "",
-		`customer == "a" or units > 1`: "",
-		`units > 1 and note == "a"`:    "",
-		`device.model == "a"`:          "",
-		`either == "a"`:                "",
-		`units == 1`:                   "units [1]",
-		`units == 1.0`:                 "",
+		`status == "NEW" and units > 1 and score > 1`:                  `status ["NEW"] and more`,
+		`status == "NEW" and units == 1 and score > 1 and note == "a"`: `status ["NEW"] units [1] and more`,
+		`status == "NEW" and (units in [1, 2] and note == "a")`:        `status ["NEW"] units [1,2] note ["a"] `,
+		`not (customer == "a")`:                                        "",
+		`"a" == customer`:                                              `customer ["a"] `,
+		`customer in ["a", "b"]`:                                       `customer ["a","b"] `,
+		`customer not in ["a"]`:                                        "",
+		`customer != "a"`:                                              "",
+		`customer == nil`:                                              "",
+		`customer == "a" or units > 1`:                                 "",
+		`units > 1 and note == "a"`:                                    "",
+		`device.model == "a"`:                                          "",
+		`either == "a"`:                                                "",
+		`units == 1`:                                                   "units [1] ",
+		`units == 1.0`:                                                 "",
 	} {
 		scope, _ := fixture()
 		got := ""
-		if name, constants, ok := compile(t, scope, text).Equality(); ok {
-			got = name + " " + value.OfList(constants).Quoted(scope.Zone)
+		leading, areAll := compile(t, scope, text).Equalities()
+		for _, equality := range leading {
+			got += equality.Field + " " + value.OfList(equality.Constants).Quoted(scope.Zone) + " "
+		}
+		if len(leading) > 0 && !areAll {
+			got += "and more"
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)

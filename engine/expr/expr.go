@@ -98,11 +98,16 @@ func (e *Expr) Constant() (v value.Value, ok bool) { return e.root.constant, e.r
 // ReadsVars reports whether the result depends on Env.Vars.
 func (e *Expr) ReadsVars() bool { return e.readsVars }
 
-// Equality reports whether the condition starts by demanding that a top-level
-// string or int field is one of some constants. An event that has none of them would
-// give false without an error, so it need not be tried.
-func (e *Expr) Equality() (field string, constants []value.Value, ok bool) {
-	return e.root.tested, e.root.allowed, e.root.tested != ""
+// An Equality demands that a top-level string or int field is one of some constants.
+type Equality struct {
+	Field     string
+	Constants []value.Value
+}
+
+// Equalities returns those with which the condition starts, and whether they are
+// all of it. An event that fails one gives false without an error.
+func (e *Expr) Equalities() (leading []Equality, areAll bool) {
+	return e.root.equalities, e.root.isEqualityOnly
 }
 
 // A Problem is a mistake in an expression or a template.

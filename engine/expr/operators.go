@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -96,7 +97,9 @@ func (c *compiler) logical(left *node, operator string, right *node) *node {
 		return side(env, left)
 	}
 	if operator == "and" {
-		n.tested, n.allowed = left.tested, left.allowed
+		if n.equalities = left.equalities; left.isEqualityOnly {
+			n.equalities, n.isEqualityOnly = slices.Concat(left.equalities, right.equalities), right.isEqualityOnly
+		}
 	}
 	return n
 }

@@ -80,7 +80,7 @@ func (c *compiler) noteEquality(relation, operand *node, constants ...value.Valu
 	kind := operand.typ.Kind
 	isExact := (kind == value.String || kind == value.Int) && !slices.ContainsFunc(constants, func(v value.Value) bool { return v.Kind() != kind })
 	if len(operand.path) == 1 && c.scope.Slot(operand.path[0]) < 0 && isExact {
-		relation.tested, relation.allowed = operand.path[0], constants
+		relation.equalities, relation.isEqualityOnly = []Equality{{operand.path[0], constants}}, true
 	}
 }
 

@@ -30,10 +30,6 @@ func (c *cursor) fail(err error) {
 }
 
 func (c *cursor) long() int64 {
-	if at := c.at; at < len(c.data) && c.data[at] < 0x80 {
-		c.at++
-		return int64(c.data[at]>>1) ^ -int64(c.data[at]&1)
-	}
 	n, size := wire.Uvarint(c.data[c.at:])
 	switch {
 	case size == 0:
@@ -91,11 +87,4 @@ func (c *cursor) block() int64 {
 }
 
 // text reads a string, as a view of the data.
-func (c *cursor) text() string {
-	if rest := c.data[c.at:]; len(rest) > 0 && rest[0]&0x81 == 0 && int(rest[0]>>1) < len(rest) {
-		end := 1 + int(rest[0]>>1)
-		c.at += end
-		return wire.View(rest[1:end])
-	}
-	return wire.View(c.take(c.long()))
-}
+func (c *cursor) text() string { return wire.View(c.take(c.long())) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/engine/wire"
 )
 
 type op uint8
@@ -96,27 +97,34 @@ func (s *Schema) AvroMeasure() func(data []byte) (int, error) {
 
 // readFields reads a record into row, or past it if row is nil.
 func readFields(c *cursor, steps []step, fills []fill, row []value.Value) {
+	// The commonest fields are read here, where the place stays in a register.
+	data, at := c.data, c.at
 	for i := range steps {
 		s := &steps[i]
-		keep := s.slot >= 0 && row != nil
+		keep := uint(s.slot) < uint(len(row))
+		n, size := wire.ShortVarint(data, at)
 		var v value.Value
-		// The commonest types are worth sparing a call.
-		switch s.plan.op {
-		case opLong:
-			v = value.OfInt(c.long())
-		case opString:
-			v = value.OfString(c.text())
+		switch op := s.plan.op; {
+		case op == opLong && size > 0:
+			v, at = value.OfInt(n), at+size
+		case op == opString && size > 0 && uint64(n) <= uint64(len(data)-at-size):
+			at += size + int(n)
+			v = value.OfString(wire.View(data[at-int(n) : at]))
+		case op == opTime && size > 0:
+			v, at = s.plan.unit.read(n, s.plan.zone), at+size
 		default:
-			v = s.plan.read(c, keep)
+			c.at = at
+			if v = s.plan.read(c, keep); c.err != nil {
+				c.err = InField(s.name, c.err)
+				return
+			}
+			at = c.at
 		}
 		if keep {
 			row[s.slot] = v
 		}
-		if c.err != nil {
-			c.err = InField(s.name, c.err)
-			return
-		}
 	}
+	c.at = at
 	if row != nil {
 		for _, f := range fills {
 			row[f.slot] = f.value

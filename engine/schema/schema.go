@@ -66,6 +66,15 @@ func (p Path) Of(row []value.Value) (v value.Value) {
 	return v
 }
 
+// Name returns the dotted name of the path's field in a record.
+func (p Path) Name(record *value.Type) string {
+	names := make([]string, len(p))
+	for depth, index := range p {
+		names[depth], record = record.Fields[index].Name, record.Fields[index].Type
+	}
+	return strings.Join(names, ".")
+}
+
 // Find returns the field with a dotted name such as "device.imei".
 func (s *Schema) Find(name string) (Path, *value.Field, error) {
 	var path Path

@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/diag"
@@ -82,11 +83,11 @@ func textBytes(n *yamldoc.Node) int {
 }
 
 // An id goes into metric labels, record keys and file names.
-var validID = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,99}$`)
+var validID = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 func (c *compiler) id(n *yamldoc.Node) string {
 	id, ok := c.scalar(n)
-	if ok && !validID.MatchString(id) {
+	if ok && (!validID.MatchString(id) || utf8.RuneCountInString(id) > 100) {
 		c.Fail(n, fmt.Sprintf(`%s cannot be an id; use up to 100 letters, digits, "-", "_" and ".", as in promo-bonus`, diag.Quote(id)))
 	}
 	return id

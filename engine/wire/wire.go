@@ -76,6 +76,20 @@ func Uvarint(b []byte) (n uint64, size int) {
 	return n&0x000000000fffffff | n&0x0fffffff00000000>>4, bits.TrailingZeros64(last)/8 + 1
 }
 
+// ShortVarint reads what AppendInt wrote at a place in b, and is small enough to
+// be inlined. The size is 0 if the number is cut off or has more than eight bytes.
+func ShortVarint(b []byte, at int) (n int64, size int) {
+	var u uint64
+	for shift := 0; at+size < len(b) && shift < 56; shift += 7 {
+		c := b[at+size]
+		u |= uint64(c&0x7f) << (shift & 63)
+		if size++; c < 0x80 {
+			return int64(u>>1) ^ -int64(u&1), size
+		}
+	}
+	return 0, 0
+}
+
 // View returns b as a string without copying. It is valid while b is unchanged.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 

@@ -5,12 +5,11 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/eventfile"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/value"
 )
@@ -72,13 +71,13 @@ func fieldNames(triggers []trigger.File) (names []string) {
 
 func (o csvTable) Write(row Row) error {
 	cells := []string{
-		row.Change, row.ID, guard(row.Trigger), strconv.Itoa(row.Version), guard(row.Channel), guard(row.To),
-		row.Time.UTC().Format(value.TimeLayout), guard(row.Text), row.Reason,
+		row.Change, row.ID, eventfile.GuardCell(row.Trigger), strconv.Itoa(row.Version), eventfile.GuardCell(row.Channel), eventfile.GuardCell(row.To),
+		row.Time.UTC().Format(value.TimeLayout), eventfile.GuardCell(row.Text), row.Reason,
 	}
 	for _, name := range o.fields {
 		text, isString := cellOf(row.Fields[name])
 		if isString {
-			text = guard(text)
+			text = eventfile.GuardCell(text)
 		}
 		cells = append(cells, text)
 	}
@@ -103,14 +102,4 @@ func cellOf(raw json.RawMessage) (text string, isString bool) {
 		return text, true
 	}
 	return string(raw), false
-}
-
-var formula = regexp.MustCompile(`^'*[-+=@\t\r]`)
-
-// guard keeps a spreadsheet from running a text. Weir's CSV reader undoes it.
-func guard(text string) string {
-	if formula.MatchString(strings.TrimLeft(text, " \n")) {
-		return "'" + text
-	}
-	return text
 }

@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/weirlab/weir/engine/eventfile"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/value"
 )
@@ -86,18 +86,10 @@ func (w *csvWriter) Write(event *Event) error {
 	return w.out.Write(w.cells)
 }
 
-// GuardCell keeps a spreadsheet from taking a text for a formula. Weir's CSV reader undoes it.
-func GuardCell(text string) string {
-	if strings.IndexAny(strings.TrimLeft(text, "'"), "-+=@\t\r") == 0 {
-		return "'" + text
-	}
-	return text
-}
-
 func cellOf(v value.Value) string {
 	switch v.Kind() {
 	case value.String:
-		return GuardCell(v.Str())
+		return eventfile.GuardCell(v.Str())
 	case value.Timestamp:
 		return time.UnixMilli(v.Int()).UTC().Format(time.RFC3339Nano)
 	case value.Float:

@@ -163,10 +163,5 @@ func (r *reader) count(n *yamldoc.Node, most, otherwise int64) int64 {
 
 // span reads a duration above zero.
 func (r *reader) span(n *yamldoc.Node) int64 {
-	before := len(r.Problems)
-	ms := r.Duration(n)
-	if n != nil && ms == 0 && len(r.Problems) == before {
-		r.Fail(n, "this must be longer than zero")
-	}
-	return max(ms, 1)
+	return max(r.Positive(n, r.Duration, "it must be longer than zero"), 1)
 }

@@ -55,15 +55,6 @@ func fieldAt(t *value.Type, column string) *value.Field {
 	return nil
 }
 
-// columnAt is the column of the field at a path.
-func columnAt(t *value.Type, path schema.Path) string {
-	names := make([]string, len(path))
-	for depth, i := range path {
-		names[depth], t = t.Fields[i].Name, t.Fields[i].Type
-	}
-	return strings.Join(names, ".")
-}
-
 // checkColumns reports every column that is repeated or unknown.
 func checkColumns(columns []string, owner string, isKnown func(string) bool, known func() []string) error {
 	var found report

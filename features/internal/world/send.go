@@ -51,7 +51,7 @@ func (w *World) newRow(f *feed, place diag.Place, values given, special func(col
 	if len(layout.Time) == 0 {
 		return r, nil
 	}
-	column := columnAt(layout.Schema.Type, layout.Time)
+	column := layout.Time.Name(layout.Schema.Type)
 	own := values[column]
 	if whole, ok := values[layout.Schema.Type.Fields[layout.Time[0]].Name]; ok && len(layout.Time) > 1 {
 		own = layout.Time[1:].Of(whole.Items())

@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/weirlab/weir/dashboards"
 	"github.com/weirlab/weir/engine/project"
@@ -46,7 +45,7 @@ func (c *Console) describeProject(*http.Request) (projectView, error) {
 	}
 	for _, in := range p.Inputs {
 		row := in.Schema.Type
-		view.Inputs = append(view.Inputs, input{in.Name, kindOf(in), nameAt(row, in.Key), nameAt(row, in.Time), in.Lateness, fieldsOf(row, "", true)})
+		view.Inputs = append(view.Inputs, input{in.Name, kindOf(in), in.Key.Name(row), in.Time.Name(row), in.Lateness, fieldsOf(row, "", true)})
 	}
 	for _, service := range p.Services {
 		view.Inputs = append(view.Inputs, input{Name: service.Name, Kind: "service", Fields: fieldsOf(service.Schema.Type, "", true)})
@@ -62,14 +61,6 @@ func kindOf(in *project.Input) string {
 		return "table"
 	}
 	return "source"
-}
-
-func nameAt(row *value.Type, path schema.Path) string {
-	var names []string
-	for _, index := range path {
-		names, row = append(names, row.Fields[index].Name), row.Fields[index].Type
-	}
-	return strings.Join(names, ".")
 }
 
 func fieldsOf(record *value.Type, prefix string, isRequired bool) []field {
