@@ -91,6 +91,8 @@ func (s *session) producerOptions() []kgo.Opt {
 		kgo.TransactionalID(s.transactionalID()), kgo.TransactionTimeout(s.config.Timeout),
 		// Later versions change how a transaction's offsets are sent, which commitOffsets does itself.
 		kgo.MaxVersions(kversion.V3_9_0()),
+		// The coordinator often turns a checkpoint's offsets away for a moment, and the client would wait 250 ms.
+		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Millisecond<<min(tries, 10), time.Second) }),
 		kgo.ConcurrentTransactionsBackoff(time.Millisecond), kgo.MetadataMinAge(10 * time.Millisecond),
 		kgo.RecordPartitioner(partitioner{s.topics}), kgo.ProducerBatchCompression(kgo.SnappyCompression()),
 		kgo.UnknownTopicRetries(-1), kgo.ManualFlushing(), kgo.MaxBufferedRecords(1 << 30),
