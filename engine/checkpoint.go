@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weirlab/weir/engine/recycle"
 	"github.com/weirlab/weir/engine/state"
 )
 
@@ -51,6 +52,16 @@ type Checkpoint struct {
 type shardFlush struct {
 	shard int
 	*state.Flush
+}
+
+// Recycle frees the state and exchange records for later checkpoints. It is optional.
+func (c *Checkpoint) Recycle() {
+	for i, output := range c.Outputs {
+		if output.Topic == StateTopic || output.Topic == ExchangeTopic {
+			recycle.Put(output.Value)
+			c.Outputs[i].Value = nil
+		}
+	}
 }
 
 // HasFlush reports whether Flush has anything to do.

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/weirlab/weir/engine/agenda"
+	"github.com/weirlab/weir/engine/recycle"
 	"github.com/weirlab/weir/engine/wire"
 )
 
 const (
 	// messageBytes is the size at which a message to another worker is cut.
-	messageBytes = 512 << 10
+	messageBytes = 500 << 10
 	// maxCarriedBytes bounds the values that steps have added to an event.
 	maxCarriedBytes = 4 << 20
 )
@@ -113,7 +114,7 @@ func (s *shard) post(receiver int, l *level, item []byte) {
 func (s *shard) send(receiver int, promises []byte) {
 	to := &s.links[receiver]
 	*to.sent++
-	message := append(make([]byte, 0, len(to.items)+len(promises)+32), wire.Format)
+	message := append(recycle.Get(len(to.items)+len(promises)+32), wire.Format)
 	message = wire.AppendBytes(wire.AppendInt(wire.AppendCount(message, s.number), *to.sent), promises)
 	s.emit(Output{Topic: ExchangeTopic, Partition: receiver, Value: append(message, to.items...)})
 	to.items, to.level = to.items[:0], nil

@@ -101,25 +101,40 @@ func (w *Worker) AtEnd(in *project.Input, number int) {
 	})
 }
 
-// Lead returns how far in event time a source's partition is ahead of the nearest
-// and the farthest lane that reads it. While nearest is large, reading on only
-// adds to what waits. A trigger without state is never behind.
-func (w *Worker) Lead(source *project.Input, number int) (nearest, farthest int64) {
+// Watermark returns an input's least watermark over all workers, as far as this one knows.
+func (w *Worker) Watermark(in *project.Input) int64 {
+	if len(w.owned) == 0 {
+		return Never
+	}
+	return w.owned[0].sourceWatermark(w.inputs[in.Index])
+}
+
+// A Lead is how far in event time a source's partition is ahead.
+type Lead struct {
+	// Nearest and Farthest are over the lanes that read it. While Nearest is large,
+	// reading on only adds to what waits. A trigger without state is never behind.
+	Nearest, Farthest int64
+	// InSource is over the source's slowest partition.
+	InSource int64
+}
+
+// Lead returns the lead of a partition that the worker reads.
+func (w *Worker) Lead(source *project.Input, number int) Lead {
 	in, s := w.inputs[source.Index], w.shards[ReaderOf(source, number, len(w.shards))]
 	watermark := *s.partitionsOf(in)[number].watermark
-	nearest = Forever
-	measure := func(p *plan) {
-		lead := int64(0)
-		if behind := s.stationAt(p.levels[0]).watermark(); !p.isStateless && watermark > behind {
-			lead = watermark - max(behind, -maxTime)
+	over := func(behind int64) int64 {
+		if watermark <= behind {
+			return 0
 		}
-		nearest, farthest = min(nearest, lead), max(farthest, lead)
+		return watermark - max(behind, -maxTime)
 	}
-	for _, p := range in.started {
-		measure(p)
+	lead := Lead{Nearest: Forever, InSource: over(s.sourceWatermark(in))}
+	for _, l := range in.firstLevels {
+		distance := over(s.stationAt(l).watermark())
+		lead.Nearest, lead.Farthest = min(lead.Nearest, distance), max(lead.Farthest, distance)
 	}
-	for _, a := range in.awaiting {
-		measure(a.step.plan)
+	if lead.Nearest = min(lead.Nearest, lead.Farthest); in.startsStateless {
+		lead.Nearest = 0
 	}
-	return min(nearest, farthest), farthest
+	return lead
 }

@@ -17,6 +17,9 @@ type routes struct {
 	offered int64
 	// awaiting holds the patterns that wait for them.
 	awaiting []awaiting
+	// firstLevels holds the first level of each lane that they enter.
+	firstLevels     []*level
+	startsStateless bool
 	// lookedUpAt holds the levels that look up a table.
 	lookedUpAt []*level
 }
@@ -36,6 +39,7 @@ func (w *Worker) routeSources(triggers []*plan) {
 			in := w.inputs[source.Index]
 			in.started = append(in.started, p)
 			in.candidates.addTrigger(in, p)
+			in.noteLane(p)
 		}
 		for _, st := range p.steps {
 			if st.isPattern() {
@@ -45,6 +49,7 @@ func (w *Worker) routeSources(triggers []*plan) {
 				}
 				in := w.inputs[st.Input.Index]
 				in.awaiting = append(in.awaiting, awaiting{st, class})
+				in.noteLane(p)
 			}
 		}
 	}
@@ -59,6 +64,14 @@ func (w *Worker) routeSources(triggers []*plan) {
 	}
 	for _, channel := range w.project.Channels {
 		w.routeLookups(w.policies[channel.Name])
+	}
+}
+
+func (r *routes) noteLane(p *plan) {
+	if p.isStateless {
+		r.startsStateless = true
+	} else if !slices.Contains(r.firstLevels, p.levels[0]) {
+		r.firstLevels = append(r.firstLevels, p.levels[0])
 	}
 }
 

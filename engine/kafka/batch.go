@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -26,6 +27,28 @@ func (r *recordRoom) GetRecords(n int) []kgo.Record {
 
 func (*recordRoom) PutRecords([]kgo.Record) {}
 
+// pooledRecords is the length from which a list of records is worth using again.
+const pooledRecords = 256
+
+var spareRecords sync.Pool
+
+func newRecords(count int) []engine.Record {
+	if count >= pooledRecords {
+		if spare, ok := spareRecords.Get().(*[]engine.Record); ok {
+			return slices.Grow(*spare, count)[:count]
+		}
+	}
+	return make([]engine.Record, count)
+}
+
+// recycle gives up the list of records, and leaves their bytes alone.
+func (b Batch) recycle() {
+	if len(b.Records) >= pooledRecords {
+		clear(b.Records)
+		spareRecords.Put(new(b.Records[:0]))
+	}
+}
+
 func (f *Fetcher) batchOf(ctx context.Context, c *Cursor, response *kmsg.FetchResponseTopicPartition, room *recordRoom) (Batch, error) {
 	room.records = room.records[:0]
 	options := kgo.ProcessFetchPartitionOpts{Offset: c.Offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{room}}
@@ -38,7 +61,7 @@ func (f *Fetcher) batchOf(ctx context.Context, c *Cursor, response *kmsg.FetchRe
 	case fetched.Err != nil:
 		return Batch{}, fatal(fetched.Err)
 	}
-	batch := Batch{Cursor: c, Records: make([]engine.Record, len(fetched.Records)), Next: next, Stable: fetched.LastStableOffset, End: fetched.HighWatermark}
+	batch := Batch{Cursor: c, Records: newRecords(len(fetched.Records)), Next: next, Stable: fetched.LastStableOffset, End: fetched.HighWatermark}
 	for i, r := range fetched.Records {
 		record := &batch.Records[i]
 		record.Offset, record.Timestamp, record.Key, record.Value = r.Offset, r.Timestamp.UnixMilli(), r.Key, r.Value

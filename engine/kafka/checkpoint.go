@@ -28,9 +28,7 @@ type checkpoints struct {
 	// flushed is closed once the disk has all that the commits so far have left for it.
 	flushed chan struct{}
 	// readUpTo holds, for each partition, the time up to which its records are read.
-	readUpTo   map[feedKey]int64
-	waiting    int64
-	isDiskFull bool
+	readUpTo map[feedKey]int64
 }
 
 func (c *checkpoints) noteRead(batch feedBatch, asked int64) {
@@ -56,12 +54,7 @@ func (s *session) checkpoint(mustWait bool) error {
 		return cmp.Or(context.Cause(s.ctx), fatal(err))
 	}
 	status, onDisk := s.worker.Status(), s.disks.bytes()
-	c.waiting, c.isDiskFull = 0, onDisk > s.config.DiskBudget
-	for _, waiting := range status.Waiting {
-		if waiting.Trigger == "" {
-			c.waiting += waiting.Count
-		}
-	}
+	s.notePace(status, onDisk > s.config.DiskBudget)
 	offsets := kadm.Offsets{}
 	for shard := range s.stores {
 		offsets.AddOffset(s.topics.Own(engine.ExchangeTopic), int32(shard), s.worker.ExchangeOffset(shard), -1)
@@ -80,6 +73,7 @@ func (s *session) checkpoint(mustWait bool) error {
 			if s.config.Committed != nil {
 				s.config.Committed(checkpoint, status)
 			}
+			checkpoint.Recycle()
 			s.startFlush(checkpoint)
 		} else {
 			s.cancel(err)

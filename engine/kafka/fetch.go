@@ -51,8 +51,6 @@ type Fetcher struct {
 	refreshed time.Time
 	// rooms is by broker.
 	rooms map[int32]*recordRoom
-	// turn rotates the partitions, since the first ones fill a response.
-	turn int
 	// Trouble is the last error that Fetch will try again after, or nil.
 	Trouble error
 }
@@ -133,7 +131,8 @@ func (f *Fetcher) refresh(ctx context.Context) error {
 }
 
 // Fetch reads once from each cursor whose broker answers, and moves those on.
-// Brokers wait up to wait for a good amount. The others are for the next call.
+// Brokers wait up to wait for a good amount, and take it from the first cursors
+// that have any. The others are for the next call.
 func (f *Fetcher) Fetch(ctx context.Context, cursors []*Cursor, wait time.Duration) ([]Batch, error) {
 	if f.Trouble != nil || len(cursors) == 0 {
 		if err := pause(ctx, wait+retryPause*time.Duration(min(len(cursors), 1))); err != nil {
@@ -146,9 +145,7 @@ func (f *Fetcher) Fetch(ctx context.Context, cursors []*Cursor, wait time.Durati
 		}
 	}
 	byLeader := map[int32][]*Cursor{}
-	f.turn++
-	for i := range cursors {
-		c := cursors[(i+f.turn)%len(cursors)]
+	for _, c := range cursors {
 		leader := f.topics[c.Topic].leaders[c.Partition]
 		byLeader[leader] = append(byLeader[leader], c)
 	}

@@ -10,13 +10,6 @@ import (
 	"github.com/weirlab/weir/engine/project"
 )
 
-const (
-	// Once crowdedEvents wait for a watermark, a partition that is more than maxLead
-	// ahead is left in Kafka, where it costs nothing.
-	crowdedEvents = 1 << 19
-	maxLead       = 2000
-)
-
 // intake fetches in the order that the rules of time need: first the sources and
 // the exchange, then the control topic and the tables to their ends. One
 // goroutine at a time has it.
@@ -43,7 +36,8 @@ type feedKey struct {
 type feed struct {
 	feedKey
 	cursor Cursor
-	end    int64
+	// end is for a side feed, and lead for a source.
+	end, lead int64
 }
 
 type feedBatch struct {
@@ -159,9 +153,11 @@ func (s *session) chooseCursors() {
 		return i.feeds[key]
 	}
 	i.data, i.side = i.data[:0], append(i.side[:0], i.control)
+	// The exchange comes first, in the map's changing order.
 	for shard := range s.stores {
 		i.data = append(i.data, feedOf(feedKey{partition: shard}, s.topics.Own(engine.ExchangeTopic), s.worker.ExchangeOffset(shard)))
 	}
+	var sources []*feed
 	for _, in := range s.topics.Project.Inputs {
 		topic := s.topics.Input(in)
 		s.worker.SetPartitions(in, i.fetcher.Partitions(topic))
@@ -170,19 +166,12 @@ func (s *session) chooseCursors() {
 			case !reads:
 			case in.IsTable:
 				i.side = append(i.side, feedOf(feedKey{in, number}, topic, offset))
-			case s.isStarted && !s.isTooFarAhead(in, number):
-				i.data = append(i.data, feedOf(feedKey{in, number}, topic, offset))
+			case s.isStarted:
+				sources = append(sources, feedOf(feedKey{in, number}, topic, offset))
 			}
 		}
 	}
-}
-
-func (s *session) isTooFarAhead(in *project.Input, number int) bool {
-	if s.checkpoints.waiting < crowdedEvents && !s.checkpoints.isDiskFull {
-		return false
-	}
-	nearest, farthest := s.worker.Lead(in, number)
-	return nearest > maxLead || s.checkpoints.isDiskFull && farthest > maxLead
+	i.data = append(i.data, s.pace(sources)...)
 }
 
 func (s *session) takeControl(records []engine.Record, lost int64) error {
@@ -223,6 +212,7 @@ func (s *session) take(d delivery) error {
 		s.worker.Read(batch.in, batch.partition, batch.Records)
 		s.worker.Skip(batch.in, batch.partition, batch.Next)
 		s.checkpoints.noteRead(batch, d.clockBefore)
+		batch.recycle()
 	}
 	s.worker.SetClock(s.config.Now())
 	if d.isWhole {

@@ -55,7 +55,8 @@ type Config struct {
 
 	Recorder *telemetry.Recorder
 	Log      *slog.Logger
-	// Committed sees each checkpoint once it is committed, in order.
+	// Committed sees each checkpoint once it is committed, in order. It must not keep
+	// the records of the state and the exchange.
 	Committed func(engine.Checkpoint, engine.Status)
 	// Faults, if there are any, let a test disturb Run.
 	Faults Faults

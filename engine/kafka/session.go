@@ -39,6 +39,7 @@ type session struct {
 	stores map[int]*state.Store
 
 	intake        *intake
+	pacing        pacing
 	fetched       chan delivery
 	controlOffset int64
 	warnedAt      time.Time

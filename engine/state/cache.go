@@ -124,8 +124,9 @@ func (s *Store) keepsOrEvicts(e entry) (keeps bool) {
 	if e.has(unflushed | flushing) {
 		return true
 	}
-	if s.cache.evicted != nil {
-		s.cache.evicted.add(e.key())
+	if evicted := s.cache.evicted; evicted != nil {
+		evicted.expected = 2 * s.mem.count
+		evicted.add(e.key())
 	}
 	if s.cache.survey != nil {
 		s.cache.survey.evicted.add(e.key())

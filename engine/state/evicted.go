@@ -13,7 +13,7 @@ type evictedKeys struct {
 	filters []*bloom.BloomFilter
 	// count is how many keys the filters hold, and room how many more the last takes.
 	count, room int
-	// expected sizes the first filter.
+	// expected is the least room that a new filter has.
 	expected int
 	bytes    int
 }

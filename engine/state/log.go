@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 
+	"github.com/weirlab/weir/engine/recycle"
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -38,7 +39,7 @@ type blockWriter struct {
 }
 
 func (w *blockWriter) begin() {
-	w.open = append(make([]byte, 0, min(w.expected, blockBytes)+32), wire.Format)
+	w.open = append(recycle.Get(min(w.expected+32, blockBytes)), wire.Format)
 	for _, n := range [...]int64{w.log.next, w.log.first, w.log.bytes, w.log.snapshot} {
 		w.open = wire.AppendInt(w.open, n)
 	}

@@ -285,6 +285,7 @@ func (p *player) checkpoint() error {
 			return err
 		}
 	}
+	checkpoint.Recycle()
 	if err := checkpoint.Flush(func(int) int64 { return p.stateEnd }); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/weirlab/weir/engine/control"
 	"github.com/weirlab/weir/engine/kafka"
 	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/recycle"
 	"github.com/weirlab/weir/engine/registry"
 	"github.com/weirlab/weir/engine/state"
 	"github.com/weirlab/weir/engine/state/pebbledisk"
@@ -172,6 +173,7 @@ func (w *worker) work() error {
 		isBusy := w.read()
 		for _, message := range w.takeMail(false) {
 			w.Receive(message.Partition, w.ExchangeOffset(message.Partition), message.Value)
+			recycle.Put(message.Value)
 			isBusy = true
 		}
 		for w.Advance(1<<15) && time.Since(last) < w.Interval {
@@ -201,7 +203,7 @@ func (w *worker) read() (hasRead bool) {
 		if packed == nil {
 			continue
 		}
-		if _, lead := w.Lead(in, partition); lead > 4*workload.Lateness && lead < 1<<40 {
+		if lead := w.Lead(in, partition).Farthest; lead > 4*workload.Lateness && lead < 1<<40 {
 			continue
 		}
 		offset, _ := w.Offset(in, partition)
@@ -227,7 +229,7 @@ func (w *worker) commit() error {
 	started := time.Now()
 	checkpoint, err := w.Checkpoint()
 	var notifications, bytes int64
-	for _, output := range checkpoint.Outputs {
+	for i, output := range checkpoint.Outputs {
 		switch output.Topic {
 		case engine.NotificationsTopic:
 			if notifications++; w.Notified != nil {
@@ -237,12 +239,14 @@ func (w *worker) commit() error {
 			w.Rejects.Add(1)
 		case engine.ExchangeTopic:
 			w.post(output)
+			checkpoint.Outputs[i].Value = nil
 		case engine.StateTopic:
 			_, writeErr := w.log.Write(output.Value)
 			err, bytes = errors.Join(err, writeErr), bytes+int64(len(output.Value))
 			w.blocks[output.Partition]++
 		}
 	}
+	checkpoint.Recycle()
 	w.Notifications.Add(notifications)
 	w.CheckpointBytes.Add(bytes)
 	w.recorder.Committed(w.End, checkpoint.Counts, w.Status(), time.Since(started), bytes)

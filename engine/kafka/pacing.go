@@ -1,0 +1,74 @@
+package kafka
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/weirlab/weir/engine"
+)
+
+const (
+	// Once crowdedEvents wait for a watermark, a partition that is more than maxLead
+	// ahead is left in Kafka, where it costs nothing.
+	crowdedEvents = 1 << 19
+	maxLead       = 2000
+	// A partition is in a backlog while its records are this many milliseconds old.
+	backlogAge = 60_000
+	// paceSample is the time over which a watermark's speed is measured.
+	paceSample = 500 * time.Millisecond
+	// Every fairTurn-th fetch ignores event time, so that no partition starves.
+	fairTurn = 4
+)
+
+// pacing decides which source partitions are read, so that few events wait.
+type pacing struct {
+	isCrowded, isDiskFull bool
+	turn                  int
+
+	// slowest holds each input's least watermark over all workers, as of sampledAt.
+	slowest      []int64
+	sampledAt    time.Time
+	isCatchingUp []bool
+}
+
+func (s *session) notePace(status engine.Status, isDiskFull bool) {
+	p, inputs, waiting := &s.pacing, s.topics.Project.Inputs, int64(0)
+	for _, place := range status.Waiting {
+		if place.Trigger == "" {
+			waiting += place.Count
+		}
+	}
+	p.isCrowded, p.isDiskFull = waiting >= crowdedEvents, isDiskFull
+	if p.slowest == nil {
+		p.slowest, p.isCatchingUp = slices.Repeat([]int64{engine.Never}, len(inputs)), make([]bool, len(inputs))
+	}
+	if elapsed := time.Since(p.sampledAt); elapsed >= paceSample {
+		for i, in := range inputs {
+			slowest := s.worker.Watermark(in)
+			p.isCatchingUp[i] = p.slowest[i] != engine.Never && slowest > p.slowest[i]+2*elapsed.Milliseconds()
+			p.slowest[i] = slowest
+		}
+		p.sampledAt = time.Now()
+	}
+}
+
+// pace drops the feeds that are too far ahead. It puts first those that others wait
+// for, since the first partitions fill a response.
+func (s *session) pace(sources []*feed) []*feed {
+	p := &s.pacing
+	sources = slices.DeleteFunc(sources, func(f *feed) bool {
+		lead := s.worker.Lead(f.in, f.partition)
+		f.lead = lead.Farthest
+		// In a backlog, triggers without state gain nothing if one partition runs ahead of the others.
+		outruns := p.isCrowded && p.isCatchingUp[f.in.Index] && lead.InSource > maxLead &&
+			s.config.Now()-s.checkpoints.readUpTo[f.feedKey] > backlogAge
+		return outruns || (p.isCrowded || p.isDiskFull) && lead.Nearest > maxLead || p.isDiskFull && lead.Farthest > maxLead
+	})
+	if p.turn++; p.turn%fairTurn != 0 || len(sources) == 0 {
+		slices.SortStableFunc(sources, func(a, b *feed) int { return cmp.Compare(a.lead, b.lead) })
+		return sources
+	}
+	first := p.turn / fairTurn % len(sources)
+	return slices.Concat(sources[first:], sources[:first])
+}
