@@ -27,6 +27,12 @@ func (r *recordRoom) GetRecords(n int) []kgo.Record {
 
 func (*recordRoom) PutRecords([]kgo.Record) {}
 
+// empty also lets go of the response that the records point into.
+func (r *recordRoom) empty() {
+	clear(r.records)
+	r.records = r.records[:0]
+}
+
 // pooledRecords is the length from which a list of records is worth using again.
 const pooledRecords = 256
 
@@ -50,7 +56,7 @@ func (b Batch) recycle() {
 }
 
 func (f *Fetcher) batchOf(ctx context.Context, c *Cursor, response *kmsg.FetchResponseTopicPartition, room *recordRoom) (Batch, error) {
-	room.records = room.records[:0]
+	defer room.empty()
 	options := kgo.ProcessFetchPartitionOpts{Offset: c.Offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{room}}
 	fetched, next := kgo.ProcessFetchPartition(options, response, decompressor, nil)
 	switch {
