@@ -118,8 +118,9 @@ func (w *Worker) Checkpoint() (Checkpoint, error) {
 		budget := w.config.MemoryBudget / len(w.owned)
 		blocks, err := s.store.Delta(s.sweep, budget)
 		w.fail(err)
-		if flush := s.store.FlushIfDue(budget); flush != nil {
-			w.checkpoint.flushes = append(w.checkpoint.flushes, shardFlush{s.number, flush})
+		// Shards fall due together. One at a time keeps the pauses short.
+		if s.store.NeedsFlush(budget) && (len(w.checkpoint.flushes) == 0 || s.store.Bytes() > budget) {
+			w.checkpoint.flushes = append(w.checkpoint.flushes, shardFlush{s.number, s.store.Flush()})
 		}
 		inMemory += s.store.Bytes()
 		for _, block := range blocks {

@@ -74,7 +74,8 @@ func (b *bench) drainRepeatedly(ctx context.Context, engine string, l load) (ser
 	return runs, err
 }
 
-// chooseWorkers returns the runs of the fastest number of processes, which later measures also use.
+// chooseWorkers returns the runs of one number of processes, which later measures
+// also use. As with Flink's heap, more memory must be worth a tenth of the speed.
 func (b *bench) chooseWorkers(ctx context.Context, l load) (best series, err error) {
 	var chosen int
 	for _, b.workers = range b.workerCounts {
@@ -82,7 +83,7 @@ func (b *bench) chooseWorkers(ctx context.Context, l load) (best series, err err
 		if err != nil {
 			return nil, err
 		}
-		if best == nil || runs.rates().median() > best.rates().median() {
+		if best == nil || keptSpeed*runs.rates().median() > best.rates().median() {
 			best, chosen = runs, b.workers
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -72,11 +73,11 @@ type restart struct {
 	usage
 }
 
-// A restartRun is a backlog, a kill, and a clean stop, in that order, so that
-// the kill finds a disk that no clean stop has brought up to date.
+// A restartRun is a backlog, a kill, a clean stop and a lost disk, in that order,
+// so that the kill finds a disk that no clean stop has brought up to date.
 type restartRun struct {
-	backlog         sample
-	killed, stopped restart
+	backlog                   sample
+	killed, stopped, restored restart
 }
 
 func (b *bench) drainAndRestart(ctx context.Context, l load) error {
@@ -85,13 +86,15 @@ func (b *bench) drainAndRestart(ctx context.Context, l load) error {
 		return err
 	}
 	var backlogs series
-	var killed, stopped []restart
+	var killed, stopped, restored []restart
 	for _, run := range runs {
 		backlogs, killed, stopped = append(backlogs, run.backlog), append(killed, run.killed), append(stopped, run.stopped)
+		restored = append(restored, run.restored)
 	}
 	backlogs.print(b.label(weir), "events")
 	printRestarts("after SIGKILL", killed)
 	printRestarts("after SIGTERM", stopped)
+	printRestarts("without its data folder", restored)
 	return nil
 }
 
@@ -125,20 +128,27 @@ func (b *bench) restartOnce(ctx context.Context, l load) (run restartRun, err er
 	if err := in.await(ctx, l.expected.count); err != nil {
 		return run, err
 	}
-	if run.killed, err = w.restart(ctx, syscall.SIGKILL, in); err != nil {
+	if run.killed, err = w.restart(ctx, syscall.SIGKILL, false, in); err != nil {
 		return run, err
 	}
-	if run.stopped, err = w.restart(ctx, syscall.SIGTERM, in); err != nil {
+	if run.stopped, err = w.restart(ctx, syscall.SIGTERM, false, in); err != nil {
+		return run, err
+	}
+	if run.restored, err = w.restart(ctx, syscall.SIGINT, true, in); err != nil {
 		return run, err
 	}
 	return run, cmp.Or(w.stop(), j.deleteTopics(ctx))
 }
 
 // restart sends an event while the workers are down, and expects its notification alone.
-func (w *workers) restart(ctx context.Context, signal syscall.Signal, in *inbox) (r restart, err error) {
+func (w *workers) restart(ctx context.Context, signal syscall.Signal, losesData bool, in *inbox) (r restart, err error) {
 	signalled := time.Now()
 	w.end(signal)
-	r.stopping = time.Since(signalled)
+	if r.stopping = time.Since(signalled); losesData {
+		if err := os.RemoveAll(w.dataDir()); err != nil {
+			return r, err
+		}
+	}
 	c, at, earlier := w.job.cluster, w.job.End()+closingLead, len(in.receipts)
 	event, err := encode(c.events, signal.String(), at, "ROAMING", 0)
 	if err != nil {

@@ -66,7 +66,7 @@ func main() {
 	pflag.StringSliceVar(&o.engines, "engines", []string{weir, flink, streams}, "which engines to run")
 	pflag.IntVar(&o.runs, "runs", 3, "timed runs of each engine in each measure")
 	pflag.IntVar(&o.events, "events", 10_000_000, "events in core, kafka, memory and restart; keys in keys")
-	pflag.IntSliceVar(&o.workerCounts, "workers", slices.Compact([]int{1, runtime.NumCPU()}), "`numbers` of weir run processes; kafka tries each and keeps the fastest, and without it the first counts")
+	pflag.IntSliceVar(&o.workerCounts, "workers", slices.Compact([]int{1, runtime.NumCPU()}), "`numbers` of weir run processes; kafka tries each and keeps a later one if it is clearly faster, and without it the first counts")
 	pflag.IntVar(&o.heap, "heap", 4096, "the peers' heap, in `MiB`")
 	pflag.StringArrayVar(&o.peerSettings, "set", nil, "override a peer's setting in tuning.go, as `key=value`; repeatable")
 	pflag.StringSliceVar(&o.jvmFlags, "jvm", []string{"-XX:+UseParallelGC"}, "the peers' JVM `flags`")

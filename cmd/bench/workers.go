@@ -47,6 +47,8 @@ type workers struct {
 
 func (w *workers) dir() string { return filepath.Join(w.bench.dir, w.job.name) }
 
+func (w *workers) dataDir() string { return filepath.Join(w.dir(), "data") }
+
 // start submits the triggers first, so that they see every event.
 func (w *workers) start(ctx context.Context, j job) ([]*process, error) {
 	w.job = j
@@ -82,7 +84,7 @@ func (w *workers) launch(ctx context.Context) ([]*process, error) {
 			return nil, err
 		}
 		args := []string{"run", w.dir(), "--brokers", c.address, "--registry", c.registry.URL, "--listen", address,
-			"--memory", b.memory, "--checkpoint", b.checkpoint.String(), "--data", filepath.Join(w.dir(), fmt.Sprint("data", number))}
+			"--memory", b.memory, "--checkpoint", b.checkpoint.String(), "--data", filepath.Join(w.dataDir(), fmt.Sprint(number))}
 		p, err := startProcess(exec.CommandContext(ctx, b.binary, args...), w.dir())
 		if err != nil {
 			return nil, err

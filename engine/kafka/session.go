@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kversion"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/registry"
@@ -249,10 +250,10 @@ func (s *session) leave() error {
 	if _, err := kadm.NewClient(client).LeaveGroup(ctx, kadm.LeaveGroup(s.topics.Group()).InstanceIDs(s.config.Worker)); err != nil {
 		s.config.Log.Warn("the other workers will take over only after the time-out", "cause", err.Error())
 	}
+	var flushes errgroup.Group
+	flushes.SetLimit(runtime.GOMAXPROCS(0))
 	for shard, store := range s.stores {
-		if err := store.Flush().Write(s.checkpoints.stateEnds[shard]); err != nil {
-			return fmt.Errorf("shard %d: %w", shard, err)
-		}
+		flushes.Go(func() error { return store.Flush().Write(s.checkpoints.stateEnds[shard]) })
 	}
-	return nil
+	return flushes.Wait()
 }

@@ -38,25 +38,18 @@ type Flush struct {
 
 const isDeletion = 1 << refBits
 
-// FlushIfDue is Flush if it is time for one, and else returns nil.
-func (s *Store) FlushIfDue(budget int) *Flush {
+// NeedsFlush reports whether it is time for one. Ask after a Delta.
+func (s *Store) NeedsFlush(budget int) bool {
 	pending, size := s.cache.unflushedBytes, s.Bytes()
-	if s.err != nil {
-		return nil
-	}
-	if s.needsSnapshot() || size > budget && pending > 0 || size > budget/8*7 && pending > budget/4 ||
-		pending > max(s.mem.live, urgentFlushBytes) || pending > max(s.mem.live/2, minFlushBytes) && s.cache.sinceFlush > flushSpacing {
-		return s.Flush()
-	}
-	return nil
+	isCrowded := size > budget && pending > 0 || size > budget/8*7 && pending > budget/4
+	isStale := pending > max(s.mem.live, urgentFlushBytes) || pending > max(s.mem.live/2, minFlushBytes) && s.cache.sinceFlush > flushSpacing
+	return s.flush == nil && s.err == nil && (isCrowded || isStale || s.needsSnapshot())
 }
 
-// Flush returns what the disk lacks, or nil while an earlier Flush is unwritten.
-// The Store must be unchanged since its last Delta.
+// Flush returns what the disk lacks. The Store must be unchanged since its last
+// Delta, and any earlier Flush must have been written.
 func (s *Store) Flush() *Flush {
-	if s.noteFlushed(); s.flush != nil {
-		return nil
-	}
+	s.noteFlushed()
 	f := &Flush{disk: s.disk, slabs: slabs{all: slices.Clone(s.mem.all)}, position: s.log, startsSnapshot: s.needsSnapshot()}
 	for number := range s.mem.all {
 		for r, e := range s.mem.entries(number) {

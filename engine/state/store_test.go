@@ -62,7 +62,8 @@ func (s *shard) commit() {
 		s.log = append(s.log, block)
 	}
 	s.committed = maps.Clone(s.want)
-	if flush, offset := s.FlushIfDue(s.budget), int64(len(s.log)); flush != nil {
+	if s.NeedsFlush(s.budget) {
+		flush, offset := s.Flush(), int64(len(s.log))
 		s.flush = func() error { return flush.Write(offset) }
 	}
 }

@@ -158,6 +158,14 @@ func BenchmarkTenMillionWindowsClose(b *testing.B) {
 	measure(b, spec, job)
 }
 
+// The state is about three times the budget, and keys come at random.
+func BenchmarkStateBeyondMemory(b *testing.B) {
+	spec := workload.Spec{Events: 10_000_000, Keys: 5_000_000, Partitions: 8}
+	job := jobOf(b, spec, trigger("t", "previous: {set: {amount0: amount, cell0: cell, country0: country, type0: type, time0: time}}", "filter: amount > amount0 + 9000"))
+	job.MemoryBudget = 96 << 20
+	measure(b, spec, job)
+}
+
 func BenchmarkThousandNarrowTriggers(b *testing.B) {
 	triggers := workload.Triggers
 	for i := len(triggers); i < 1000; i++ {
