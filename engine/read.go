@@ -184,7 +184,7 @@ func (w *Worker) account(r *reading, watermark int64) {
 	}
 	counts.Events++
 	fate, entity := audit.OnTime, ""
-	if r.cause != Malformed && r.Value != nil {
+	if len(in.entity) > 0 && r.cause != Malformed && r.Value != nil {
 		entity = audit.EntityOf(in.entity, in.row)
 	}
 	if r.err == nil && watermark != Never {

@@ -9,6 +9,9 @@ import (
 
 var libraries sync.Map
 
+// ForgetLibraries frees what LibraryOf has kept.
+func ForgetLibraries() { libraries.Clear() }
+
 // LibraryOf lets the scenarios of a project share its compiled triggers.
 func LibraryOf(p *project.Project) (*engine.Library, error) {
 	library, isKnown := libraries.Load(p)

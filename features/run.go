@@ -18,6 +18,7 @@ import (
 	"github.com/cucumber/godog"
 
 	"github.com/weirlab/weir/engine/diag"
+	"github.com/weirlab/weir/fakes"
 	"github.com/weirlab/weir/features/internal/mutate"
 	"github.com/weirlab/weir/features/internal/report"
 	"github.com/weirlab/weir/features/internal/script"
@@ -50,6 +51,8 @@ type suite struct {
 
 func (s *suite) run(ctx context.Context) (err error) {
 	o, started := &s.options, time.Now()
+	// The next run reads its projects anew.
+	defer fakes.ForgetLibraries()
 	if err := s.storm.prepare(*o); err != nil {
 		return err
 	}
