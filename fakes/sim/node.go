@@ -27,6 +27,8 @@ type node struct {
 	// epochs holds the shards that the worker has restored.
 	epochs        map[int]int
 	controlOffset int64
+	// flushes are due to the disks, and die with the worker.
+	flushes []func() error
 	// hasWork is set while the worker may have something to do or to commit.
 	hasWork  bool
 	lastTurn int
@@ -37,7 +39,7 @@ type node struct {
 	positions []engine.PartitionStatus
 }
 
-func (n *node) kill() { n.worker, n.hasWork = nil, true }
+func (n *node) kill() { n.worker, n.flushes, n.hasWork = nil, nil, true }
 
 func (n *node) dropUnassigned() {
 	for shard := range n.epochs {
@@ -81,6 +83,10 @@ func (n *node) restore(shard int) error {
 	s := n.platform
 	s.broker.epochs[shard]++
 	n.epochs[shard] = s.broker.epochs[shard]
+	// The shard may have been here before.
+	if err := n.flush(); err != nil {
+		return err
+	}
 	if n.disks[shard] == nil {
 		n.disks[shard] = &state.MemoryDisk{}
 	}
@@ -239,7 +245,25 @@ func (n *node) committed(checkpoint engine.Checkpoint) error {
 			n.stores[shard].SweepSoon()
 		}
 	}
-	return checkpoint.Flush(func(shard int) int64 { return s.broker.state[shard].end() })
+	if checkpoint.HasFlush() {
+		ends := map[int]int64{}
+		for _, shard := range n.assigned {
+			ends[shard] = s.broker.state[shard].end()
+		}
+		n.flushes = append(n.flushes, func() error { return checkpoint.Flush(func(shard int) int64 { return ends[shard] }) })
+	}
+	if len(n.flushes) > 0 && s.happens(SlowDisk) {
+		return nil
+	}
+	return n.flush()
+}
+
+func (n *node) flush() (err error) {
+	for _, write := range n.flushes {
+		err = errors.Join(err, write())
+	}
+	n.flushes = nil
+	return err
 }
 
 func (s *Platform) commit(checkpoint engine.Checkpoint, epochs map[int]int) error {

@@ -23,6 +23,8 @@ const (
 	Takeover Choice = "a shard taken over"
 	// LostDisk empties a worker's disk before it starts.
 	LostDisk Choice = "a lost disk"
+	// SlowDisk puts off writing to the disk, while the worker goes on.
+	SlowDisk Choice = "a slow disk"
 	// Snapshot starts a snapshot, with its sweep and the compaction of the log.
 	Snapshot Choice = "an early snapshot"
 )

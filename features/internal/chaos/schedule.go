@@ -51,6 +51,7 @@ var kinds = []kind{
 	{name: "zombie", choice: sim.Zombie, most: 8},
 	{name: "takeover", choice: sim.Takeover, most: 8},
 	{name: "lost-disk", choice: sim.LostDisk, most: 8},
+	{name: "slow-disk", choice: sim.SlowDisk, most: 32},
 	{name: "snapshot", choice: sim.Snapshot, most: 32},
 	{name: "flaky-webhook", choice: flakyHook, most: 8},
 }
