@@ -202,3 +202,23 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestABrokenLineOfJSONLinesCostsOnlyItself(t *testing.T) {
+	good := func(n int) string { return fmt.Sprintf(`{"phoneNumber":"%d","at":0}`, n) }
+	long := `{"at":oops,"note":"` + strings.Repeat("x", 3*sampleBytes) + `"}`
+	for _, end := range []string{"\n", "\r\n"} {
+		file := strings.Join([]string{`{"phoneNumber":"0","at":`, good(1), "", long, "", good(2), `{"note":"cut`, good(3), `{"at"`}, end)
+		var got []string
+		for line := range strings.Lines(read(t, topups, file)) {
+			line, _, _ = strings.Cut(strings.TrimPrefix(line, `{"phoneNumber":`), ",")
+			line, _, _ = strings.Cut(line, ": invalid JSON")
+			got = append(got, line)
+		}
+		if want := `f:1 "1" f:4 "2" f:7 "3" f:9`; strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %s", got, want)
+		}
+	}
+	if got := read(t, topups, "{\n  \"at\": 0,\n  oops\n}\n"+good(1)); !strings.HasPrefix(got, "f:3: invalid JSON") || strings.Contains(got, "\n") {
+		t.Errorf("an object of several lines gave %s", got)
+	}
+}

@@ -14,29 +14,6 @@ import (
 	"github.com/weirlab/weir/engine/value"
 )
 
-// A lineCounter tells the line of an offset in what was read through it. The
-// offsets asked for must not go back.
-type lineCounter struct {
-	io.Reader
-	offset int64
-	passed int
-	// ahead holds what was read from offset on.
-	ahead bytes.Buffer
-}
-
-func (c *lineCounter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.ahead.Write(p[:n])
-	return n, err
-}
-
-func (c *lineCounter) lineAt(offset int64) int {
-	skipped := c.ahead.Next(int(max(offset-c.offset, 0)))
-	c.offset += int64(len(skipped))
-	c.passed += bytes.Count(skipped, []byte{'\n'})
-	return c.passed + 1
-}
-
 func (r *reader) readJSON(text io.Reader) error {
 	limit := &rowLimit{Reader: text}
 	lines := &lineCounter{Reader: limit}
@@ -61,7 +38,16 @@ func (r *reader) readJSON(text io.Reader) error {
 			}
 		}
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return r.problem(lines.lineAt(syntax.ByteOffset), "invalid JSON: "+syntax.Err.Error()+jsonRemedy(syntax.Err))
+			message, line := "invalid JSON: "+syntax.Err.Error()+jsonRemedy(syntax.Err), 0
+			if tokens.StackDepth() == 0 {
+				line = lines.skipLine(tokens.InputOffset())
+			}
+			if line == 0 {
+				return r.problem(lines.lineAt(syntax.ByteOffset), message)
+			} else if !r.yield(Row{Place: r.place(line)}, r.problem(line, message)) {
+				return nil
+			}
+			tokens.Reset(lines)
 		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
