@@ -11,6 +11,8 @@ const (
 	// ownSlabFrom is the size from which an entry gets a slab to itself, which
 	// can be freed without moving anything.
 	ownSlabFrom = 4 << 10
+	// maxOwnSlabs leaves most of the numbers that a ref can hold to full slabs.
+	maxOwnSlabs = 1 << (refBits - offsetBits) / 4
 	// ChunkBytes is the size of a large value whose memory is cheapest to get.
 	ChunkBytes = chunkSlab - 256
 	chunkSlab  = 16 << 10
@@ -40,11 +42,11 @@ type slabs struct {
 func (m *slabs) at(r ref) entry { return m.all[r>>offsetBits].data[r&(maxSlab-1):] }
 
 func (m *slabs) allocate(size int) ref {
-	number := m.current
+	number, mayOwn := m.current, len(m.all)-len(m.free) < maxOwnSlabs
 	switch room := m.all[number].data; {
-	case size > chunkSlab/4*3 && size <= chunkSlab:
+	case mayOwn && size > chunkSlab/4*3 && size <= chunkSlab:
 		number = m.newSlab(chunkSlab)
-	case size >= ownSlabFrom:
+	case mayOwn && size >= ownSlabFrom || size > maxSlab/2:
 		number = m.newSlab(size)
 	case len(room)+size > cap(room):
 		number = m.newSlab(min(max(m.live/4, firstSlab, size), maxSlab))
