@@ -24,6 +24,8 @@ type cachePolicy struct {
 	// surveyed is the count of evicted after the last survey.
 	surveyed int
 	survey   *survey
+	// filterBudget is the part of the budget that evicted may take.
+	filterBudget int
 }
 
 // A survey goes through the disk in order, which is far cheaper than missing keys
@@ -47,6 +49,9 @@ func Open(disk Disk) (*Store, error) {
 		return nil, err
 	}
 	s.log = logPosition{r.Int(), r.Int(), r.Int(), r.Int(), r.Int(), r.Int()}
+	if s.log.first < 0 || s.log.next-s.log.first > s.log.bytes {
+		r.Fail()
+	}
 	s.cache.survey = &survey{from: firstKey}
 	return s, r.Err()
 }
@@ -86,7 +91,7 @@ func (s *Store) surveySlice(loads bool) {
 		if position, r := s.mem.find(key, hash); r == 0 && loads {
 			s.mem.write(position, hash, key, value, len(value), logged|stored)
 		} else if r == 0 {
-			c.survey.evicted.add(key)
+			c.survey.evicted.add(key, c.filterBudget)
 		}
 		return true
 	}))
@@ -97,9 +102,12 @@ func (s *Store) surveySlice(loads bool) {
 
 // reclaim frees garbage, and evicts what the disk holds until the Store fits.
 func (s *Store) reclaim(budget int) {
+	s.cache.filterBudget = budget / 4
 	s.noteFlushed()
 	s.mem.dropSpares()
-	s.mem.compact()
+	if s.mem.compact(); s.Bytes() > budget {
+		s.mem.shrink()
+	}
 	if s.Bytes() > budget && queuedKeyBytes*s.queued.Len() > budget/16 {
 		s.forgetQueues()
 	}
@@ -126,10 +134,10 @@ func (s *Store) keepsOrEvicts(e entry) (keeps bool) {
 	}
 	if evicted := s.cache.evicted; evicted != nil {
 		evicted.expected = 2 * s.mem.count
-		evicted.add(e.key())
+		evicted.add(e.key(), s.cache.filterBudget)
 	}
 	if s.cache.survey != nil {
-		s.cache.survey.evicted.add(e.key())
+		s.cache.survey.evicted.add(e.key(), s.cache.filterBudget)
 	}
 	return false
 }

@@ -27,9 +27,10 @@ func (k *evictedKeys) mayHold(key []byte) bool {
 	return false
 }
 
-func (k *evictedKeys) add(key []byte) {
-	if k.room == 0 {
-		k.room = max(3*k.count, k.expected, firstFilterKeys)
+// add overfills the last filter rather than outgrow a budget. That only costs reads.
+func (k *evictedKeys) add(key []byte, budget int) {
+	if fit := (budget - k.bytes) / filterBitsPerKey * 8; k.room <= 0 && (fit >= max(k.count, firstFilterKeys) || k.filters == nil) {
+		k.room = max(min(max(3*k.count, k.expected), fit), firstFilterKeys)
 		k.filters = append(k.filters, bloom.New(uint(k.room*filterBitsPerKey), filterHashes))
 		k.bytes += k.room * filterBitsPerKey / 8
 	}

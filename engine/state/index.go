@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"math/bits"
 
 	"github.com/zeebo/xxh3"
 )
@@ -63,14 +64,21 @@ func (m *memory) write(position int, hash uint64, key, value []byte, capacity in
 	if old != 0 {
 		m.discard(old)
 	} else if m.count++; m.count*4 > len(m.index)*3 {
-		m.grow()
+		m.resize(m.shift - 1)
 	}
 	return r
 }
 
-func (m *memory) grow() {
+// shrink makes an index that is mostly empty between a quarter and half full.
+func (m *memory) shrink() {
+	if m.count*8 < len(m.index) && len(m.index) > 16 {
+		m.resize(uint8(64 - bits.Len(uint(max(2*m.count, 15)))))
+	}
+}
+
+func (m *memory) resize(shift uint8) {
 	old := m.index
-	m.index, m.shift = make([]uint64, 2*len(old)), m.shift-1
+	m.index, m.shift = make([]uint64, 1<<(64-shift)), shift
 	preferHugePages(m.index)
 	for _, slot := range old {
 		if slot == 0 {

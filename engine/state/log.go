@@ -134,7 +134,7 @@ func (s *Store) Replay(offset int64, block []byte, budget int) error {
 	for r.More() {
 		key, size := r.Bytes(), r.Count()
 		value := r.Take(max(size-1, 0))
-		if len(key) == 0 || r.Err() != nil {
+		if len(key) == 0 || key[0] == positionKey[0] || r.Err() != nil {
 			return wire.ErrCorrupt
 		}
 		flags := unflushed | logged
@@ -145,7 +145,10 @@ func (s *Store) Replay(offset int64, block []byte, budget int) error {
 	}
 	s.cache.unflushedBytes += len(block)
 	if s.reclaim(budget); s.Bytes() > budget && r.Err() == nil && s.err == nil {
-		if err := s.Flush().Write(0); err != nil {
+		// A snapshot from here would claim blocks that a later one in the log has replaced.
+		flush := s.Flush()
+		flush.startsSnapshot = false
+		if err := flush.Write(0); err != nil {
 			return err
 		}
 		s.reclaim(budget / 4 * 3)

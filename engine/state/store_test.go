@@ -2,6 +2,7 @@ package state_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -22,7 +23,9 @@ type shard struct {
 	budget          int
 	log             []state.Block
 	want, committed map[string]string
-	flush           func() error
+	// flush writes flushed to the disk.
+	flush   func() error
+	flushed map[string]string
 }
 
 func (s *shard) must(err error) {
@@ -64,7 +67,7 @@ func (s *shard) commit() {
 	s.committed = maps.Clone(s.want)
 	if s.NeedsFlush(s.budget) {
 		flush, offset := s.Flush(), int64(len(s.log))
-		s.flush = func() error { return flush.Write(offset) }
+		s.flush, s.flushed = func() error { return flush.Write(offset) }, s.committed
 	}
 }
 
@@ -214,4 +217,43 @@ func FuzzReplay(f *testing.F) {
 			t.Errorf("%d bytes became %d", len(block), store.Bytes())
 		}
 	})
+}
+
+func TestWhatIsKnownOfEvictedKeysFitsTheBudget(t *testing.T) {
+	store, _ := state.Open(&state.MemoryDisk{})
+	const budget, count = 64 << 10, 60_000
+	for n := range count {
+		if store.Put(fmt.Append(nil, "k", n), nil); n%200 == 199 {
+			_, err := store.Delta(nil, budget)
+			if err = errors.Join(err, store.Flush().Write(0)); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if _, err := store.Delta(nil, budget); err != nil || store.Bytes() > budget {
+		t.Errorf("%d bytes in memory: %v", store.Bytes(), err)
+	}
+	for n := range count {
+		if store.Get(fmt.Append(nil, "k", n)) == nil {
+			t.Fatalf("key %d is lost", n)
+		}
+	}
+}
+
+func TestAStoreFitsABudgetThatHasFallen(t *testing.T) {
+	s := newShard(t, 1<<30, &state.MemoryDisk{})
+	for n := range 20_000 {
+		s.put(fmt.Sprint("k", n), "v")
+	}
+	s.budget = 128 << 10
+	for range 3 {
+		s.commit()
+		s.writeFlush()
+	}
+	if s.Bytes() > s.budget {
+		t.Errorf("%d bytes in memory", s.Bytes())
+	}
+	for key := range s.want {
+		s.check(key)
+	}
 }
