@@ -14,6 +14,9 @@ import (
 // Fresh items are sorted once they are this many, or this large.
 const maxFresh, maxFreshBytes = 1 << 13, 1 << 20
 
+// idleBytes is the room for fresh items that an agenda keeps without using it.
+const idleBytes = 1 << 10
+
 // Cells is how many numbers the owner of an Agenda stores for it. They start at 0.
 const Cells = 2
 
@@ -30,6 +33,8 @@ type Agenda struct {
 	fresh    []byte
 	starts   []uint32
 	earliest int64
+	// sealedBytes is how much has gone through fresh since the last Save.
+	sealedBytes int
 
 	// parked orders the runs that are not active by the time of their next item.
 	parked *state.Queue
@@ -168,7 +173,10 @@ func (a *Agenda) Save() {
 	for _, r := range a.active {
 		a.park(r.place())
 	}
-	clear(a.active)
-	a.active = a.active[:0]
+	// A worker may have thousands of agendas, so none keeps the room for a past burst.
+	if cap(a.fresh) > 4*a.sealedBytes+idleBytes {
+		a.fresh, a.starts = nil, nil
+	}
+	a.active, a.sealedBytes = nil, 0
 	a.gather()
 }

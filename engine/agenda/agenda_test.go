@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -133,4 +134,42 @@ func TestATrickleThatWaitsLongIsGatheredIntoFewRuns(t *testing.T) {
 		t.Errorf("5,000 checkpoints left %d keys", len(d.keys()))
 	}
 	d.take(math.MaxInt, math.MaxInt64)
+}
+
+func TestQuietAgendasKeepLittleMemory(t *testing.T) {
+	inUse := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	d, all, before := newDesk(t, 1<<30), make([]*agenda.Agenda, 200), inUse()
+	for i := range all {
+		d.Agenda = agenda.Open(d.store, fmt.Appendf(nil, "a%03d", i), make([]int64, agenda.Cells), &keysort.Sorter{})
+		all[i] = d.Agenda
+		// One burst, and then a trickle.
+		d.add(item{0, "burst", strings.Repeat("x", 100_000)})
+		for now := range int64(300) {
+			d.add(item{now + 2, "trickle", ""})
+			d.take(math.MaxInt, now)
+			d.commit(false)
+		}
+	}
+	if each := (inUse() - before) / int64(len(all)); each > 4<<10 {
+		t.Errorf("each keeps %d bytes", each)
+	}
+	runtime.KeepAlive(all)
+}
+
+func TestABrokenChunkIsNotTakenForAShortOne(t *testing.T) {
+	d := newDesk(t, 1<<30)
+	d.add(item{1, "a", ""})
+	d.add(item{2, "b", ""})
+	d.commit(true)
+	key := []byte(d.keys()[0])
+	chunk := d.store.Get(key)
+	d.store.Put(key, slices.Clone(chunk[:len(chunk)-1]))
+	if d.take(1, 3); d.store.Err() == nil {
+		t.Error("the second item is lost in silence")
+	}
 }

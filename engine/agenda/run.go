@@ -120,6 +120,9 @@ func (a *Agenda) load(r *Run) bool {
 
 // nextChunkOf deletes the chunk that a run has used up, and reports whether it has another.
 func (a *Agenda) nextChunkOf(r *Run) bool {
+	if r.offset < len(r.items) {
+		a.store.Fail(wire.ErrCorrupt)
+	}
 	if a.store.Delete(a.chunkKey(r.chunk)); r.chunk >= r.lastChunk {
 		return false
 	}

@@ -25,6 +25,7 @@ func (a *Agenda) seal() {
 	starts := append(a.starts, uint32(len(a.fresh)))
 	a.activate(a.writeRun(0, count, func(i int) []byte { return a.fresh[starts[i]:starts[i+1]] }))
 	*a.count += int64(count)
+	a.sealedBytes += len(a.fresh)
 	a.fresh, a.starts, a.earliest = a.fresh[:0], starts[:0], math.MaxInt64
 }
 
@@ -67,6 +68,10 @@ func (a *Agenda) writeRun(tier, count int, framed func(int) []byte) place {
 // gather needs every run to be parked. What a restart forgets stays as it is.
 func (a *Agenda) gather() {
 	for tier, spared := 0, youngRuns; tier < len(a.small); tier, spared = tier+1, 0 {
+		// A run that began before all that is left has been started.
+		for len(a.small[tier]) > 0 && a.small[tier][0].time < a.parkedDue {
+			a.small[tier] = a.small[tier][1:]
+		}
 		for len(a.small[tier]) >= spared+fanIn {
 			var items [][]byte
 			for _, p := range a.small[tier][:fanIn] {
