@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"errors"
 	"flag"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/state"
+	"github.com/weirlab/weir/engine/window"
+	"github.com/weirlab/weir/engine/wire"
 )
 
 var corruptSeeds = flag.Int("corrupt.seeds", 300, "how many random changes seed each fuzz target of stored data")
@@ -95,4 +98,23 @@ func FuzzExchangeMessages(f *testing.F) {
 			t.Errorf("the message %q was taken", message)
 		}
 	})
+}
+
+func TestAHoppingWindowThatEndsLongBeforeItsTimerIsRefused(t *testing.T) {
+	c, disks := newCluster(t), []state.Disk{&state.MemoryDisk{}, &state.MemoryDisk{}}
+	c.beginTheDay(disks...)
+	entries := c.entries(disks...)
+	for i, entry := range entries {
+		if r := wire.NewReader(entry.value); entry.key[0] == window.HeadMark {
+			// It would close once for each hop since 1970.
+			newest := r.Int() - r.Int()
+			entries[i].value = append(wire.AppendInt(wire.AppendInt(nil, 0), -newest), r.Rest()...)
+		}
+	}
+	c.endTheDay()
+	c, err := c.restartWith(t, entries)
+	mustSucceed(t, err)
+	if err := c.settle(); !errors.Is(err, wire.ErrCorrupt) {
+		t.Errorf("got %v, and %d notifications", err, len(c.topics[partitionName(engine.NotificationsTopic, 0)]))
+	}
 }

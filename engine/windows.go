@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/value"
+	"github.com/weirlab/weir/engine/wire"
 )
 
 const dayMillis = 24 * 60 * 60 * 1000
@@ -112,6 +113,11 @@ func (s *shard) closeWindow(st *step, e *event, key string) {
 	}
 	start := Never
 	if st.Kind == trigger.Hopping {
+		// An end far in the past would close once for each hop since.
+		if w.End != e.env.Now+1 {
+			s.fail(wire.ErrCorrupt)
+			return
+		}
 		start = st.hop(w.End, -st.Duration)
 		w.Expire(start)
 	}
