@@ -53,18 +53,24 @@ func (s *session) notePace(status engine.Status, isDiskFull bool) {
 	}
 }
 
-// pace drops the feeds that are too far ahead. It puts first those that others wait
-// for, since the first partitions fill a response.
+// pace returns the feeds to fetch from, in order.
 func (s *session) pace(sources []*feed) []*feed {
-	p := &s.pacing
-	sources = slices.DeleteFunc(sources, func(f *feed) bool {
+	return s.pacing.order(slices.DeleteFunc(sources, func(f *feed) bool {
 		lead := s.worker.Lead(f.in, f.partition)
 		f.lead = lead.Farthest
-		// In a backlog, triggers without state gain nothing if one partition runs ahead of the others.
-		outruns := p.isCrowded && p.isCatchingUp[f.in.Index] && lead.InSource > maxLead &&
-			s.config.Now()-s.checkpoints.readUpTo[f.feedKey] > backlogAge
-		return outruns || (p.isCrowded || p.isDiskFull) && lead.Nearest > maxLead || p.isDiskFull && lead.Farthest > maxLead
-	})
+		return s.pacing.pauses(f.in.Index, lead, s.config.Now()-s.checkpoints.readUpTo[f.feedKey])
+	}))
+}
+
+// pauses reports whether a partition, whose next records have an age, is too far ahead.
+func (p *pacing) pauses(input int, lead engine.Lead, age int64) bool {
+	// In a backlog, triggers without state gain nothing if one partition runs ahead of the others.
+	outruns := p.isCrowded && p.isCatchingUp[input] && lead.InSource > maxLead && age > backlogAge
+	return outruns || (p.isCrowded || p.isDiskFull) && lead.Nearest > maxLead || p.isDiskFull && lead.Farthest > maxLead
+}
+
+// order puts first the feeds that others wait for, since the first ones fill a response.
+func (p *pacing) order(sources []*feed) []*feed {
 	if p.turn++; p.turn%fairTurn != 0 || len(sources) == 0 {
 		slices.SortStableFunc(sources, func(a, b *feed) int { return cmp.Compare(a.lead, b.lead) })
 		return sources
