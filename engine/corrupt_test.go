@@ -107,7 +107,8 @@ func TestAHoppingWindowThatEndsLongBeforeItsTimerIsRefused(t *testing.T) {
 	for i, entry := range entries {
 		if r := wire.NewReader(entry.value); entry.key[0] == window.HeadMark {
 			// It would close once for each hop since 1970.
-			newest := r.Int() - r.Int()
+			end := r.Int()
+			newest := end - r.Int()
 			entries[i].value = append(wire.AppendInt(wire.AppendInt(nil, 0), -newest), r.Rest()...)
 		}
 	}

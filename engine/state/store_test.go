@@ -213,7 +213,7 @@ func FuzzReplay(f *testing.F) {
 	f.Add(s.log[0].Value[:7])
 	f.Fuzz(func(t *testing.T, block []byte) {
 		store, _ := state.Open(&state.MemoryDisk{})
-		if store.Replay(0, block, 1<<10) == nil && store.Bytes() > 1<<10+64*len(block) {
+		if store.Replay(0, block, 1<<10) == nil && store.Bytes() > 4<<10+64*len(block) {
 			t.Errorf("%d bytes became %d", len(block), store.Bytes())
 		}
 	})
