@@ -2,6 +2,7 @@ package eventfile
 
 import (
 	"bytes"
+	"errors"
 	"io"
 )
 
@@ -51,7 +52,7 @@ func (c *lineCounter) skipLine(offset int64) (line int) {
 			return line
 		}
 		_, err := io.CopyN(&c.ahead, c.Reader, sampleBytes)
-		if isWhole = err == io.EOF; err != nil && !isWhole {
+		if isWhole = errors.Is(err, io.EOF); err != nil && !isWhole {
 			return 0
 		}
 	}
