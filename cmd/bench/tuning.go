@@ -41,6 +41,8 @@ var tuning = []string{
 // liveTuning trades Flink's throughput for latency.
 var liveTuning = []string{
 	"flink.execution.checkpointing.interval=100ms",
+	"flink.state.changelog.enabled=true",
+	"flink.state.changelog.storage=filesystem",
 	"flink.execution.buffer-timeout.interval=10ms",
 	"flink.pipeline.auto-watermark-interval=10ms",
 	"producer.linger.ms=5",
