@@ -84,18 +84,26 @@ func (b *bench) runCoreChild() (err error) {
 			return err
 		}
 	}
+	// Like Flink, it gets a whole run as warm-up, and is not timed while it cleans up.
+	if _, err := runCore(b.coreChild, job); err != nil {
+		return err
+	}
+	if job.Dir, err = os.MkdirTemp(b.coreChild, "core"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(job.Dir)
 	before, err := usageByID(os.Getpid())
 	if err != nil {
 		return err
 	}
 	started := time.Now()
-	notifications, err := runCore(b.coreChild, job)
+	result, err := core.Run(job)
 	if err != nil {
 		return err
 	}
 	took := time.Since(started)
 	after, err := usageByID(os.Getpid())
-	fmt.Println(int64(took), int64(after.cpu-before.cpu), notifications, after.peakBytes)
+	fmt.Println(int64(took), int64(after.cpu-before.cpu), result.Notifications.Load(), after.peakBytes)
 	return err
 }
 

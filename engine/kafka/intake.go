@@ -47,10 +47,12 @@ type feedBatch struct {
 
 // A delivery is what the worker may take next. Until isWhole it has no data.
 type delivery struct {
-	control     Batch
-	side, data  []feedBatch
-	isWhole     bool
-	hasNews     bool
+	control    Batch
+	side, data []feedBatch
+	isWhole    bool
+	hasNews    bool
+	// isDrained is set if the data reaches the end of every partition that was asked.
+	isDrained   bool
 	clockBefore int64
 	// trouble may pass, and err ends the session.
 	trouble, err error
@@ -122,7 +124,7 @@ func (i *intake) next(ctx context.Context, wait time.Duration) (d delivery) {
 			return d
 		}
 	}
-	d.data, d.isWhole, d.hasNews = i.held.data, true, d.hasNews || i.held.hasNews
+	d.data, d.isWhole, d.hasNews, d.isDrained = i.held.data, true, d.hasNews || i.held.hasNews, i.isDrained
 	i.held = nil
 	return d
 }
@@ -193,6 +195,7 @@ func (s *session) take(d delivery) error {
 		return err
 	}
 	s.noteTrouble(d.trouble)
+	s.isDrained = d.isDrained
 	for _, batch := range append(d.side, d.data...) {
 		if batch.in == nil {
 			for _, record := range batch.Records {

@@ -41,7 +41,7 @@ type Config struct {
 	// Without one, the memory budget bounds nothing.
 	DataDir                  string
 	MemoryBudget, DiskBudget int64
-	// Interval is the time between checkpoints. Timeout is how long a silent
+	// Interval is the longest time between checkpoints. Timeout is how long a silent
 	// worker keeps its shards, and an unfinished transaction holds others up.
 	Interval, Timeout time.Duration
 

@@ -47,7 +47,7 @@ type session struct {
 	// isCurrent is false from a restore until the tables have been read to their end.
 	// isStarted is false until the requests that were pending at the start are judged.
 	isCurrent, isStarted bool
-	hasWork              bool
+	hasWork, isDrained   bool
 
 	answers     chan func()
 	unanswered  int
@@ -158,10 +158,19 @@ func (s *session) turn(running context.Context) error {
 	}
 	hasVerdicts := s.worker.Judge()
 	s.advance()
-	if hasVerdicts || time.Since(s.checkpoints.last) >= s.config.Interval || s.worker.PendingBytes() > maxPendingBytes {
+	if hasVerdicts || time.Since(s.checkpoints.last) >= s.interval() || s.worker.PendingBytes() > maxPendingBytes {
 		return s.checkpoint(false)
 	}
 	return nil
+}
+
+// interval is halved among several workers, where a notification waits for two
+// checkpoints in a row. A worker that is behind gains more by working.
+func (s *session) interval() time.Duration {
+	if s.isDrained && len(s.stores) < s.config.Shards {
+		return s.config.Interval / 2
+	}
+	return s.config.Interval
 }
 
 func (s *session) prefetch() {
