@@ -1,25 +1,20 @@
 # One Apache Kafka node in KRaft mode, and kcat. Needs Java 17 and Maven.
 version=4.4.0
 libs=$cache/kafka-$version
+java=(java -cp "$libs/*" -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -Dorg.slf4j.simpleLogger.showDateTime=true)
 
 install() {
 	command -v kcat >/dev/null || debian_install kcat
 	[[ ! -d $libs ]] || return 0
-	local build
-	build=$(mktemp -d "$cache/kafka.XXXXXX")
-	cat >"$build/pom.xml" <<-END
-		<project>
-		  <modelVersion>4.0.0</modelVersion>
-		  <groupId>weir</groupId><artifactId>kafka</artifactId><version>1</version>
-		  <dependencies>
-		    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$version</version></dependency>
-		    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
-		  </dependencies>
-		</project>
+	from_maven "$libs" dependency:copy-dependencies <<-END
+		<dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$version</version></dependency>
+		<dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
 	END
-	mvn -B -q -f "$build/pom.xml" dependency:copy-dependencies -DoutputDirectory="$build/libs"
-	mv "$build/libs" "$libs"
-	rm -rf "$build"
+}
+
+# format_storage PROPERTIES [OPTION...]
+format_storage() {
+	"${java[@]}" "${frugal_jvm[@]}" kafka.tools.StorageTool format --cluster-id d2Vpci10ZXN0LWNsdXN0ZQ --config "$@" >/dev/null
 }
 
 prepare() {
@@ -43,12 +38,9 @@ prepare() {
 		transaction.state.log.min.isr=1
 		transaction.state.log.num.partitions=4
 	END
-	java -cp "$libs/*" -Dorg.slf4j.simpleLogger.defaultLogLevel=warn kafka.tools.StorageTool \
-		format --cluster-id d2Vpci10ZXN0LWNsdXN0ZQ --config "$dir/server.properties" >/dev/null
+	format_storage "$dir/server.properties"
 }
 
-run() {
-	exec java -Xmx1g -cp "$libs/*" -Dorg.slf4j.simpleLogger.defaultLogLevel=warn kafka.Kafka "$dir/server.properties"
-}
+run() { exec "${java[@]}" -Xmx1g kafka.Kafka "$dir/server.properties"; }
 
 ready() { kcat -b "127.0.0.1:$port" -L -m 1 | grep 'broker 1 at'; }
