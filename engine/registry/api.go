@@ -36,21 +36,30 @@ type answer struct {
 	SchemaMetadata struct {
 		Name string `json:"name"`
 	} `json:"schemaMetadata"`
+	ResponseCode int               `json:"responseCode"`
+	Entities     []json.RawMessage `json:"entities"`
 }
 
 var errNoRegistry = errors.New("the answer is not a schema registry's; check the registry's url and kind")
 
+// withHint names the likely cause of a 404 that no missing schema explains.
+func withHint(err error) error {
+	if httpcall.Status(err) == http.StatusNotFound {
+		return errNoRegistry
+	}
+	return err
+}
+
 // call makes a GET, or a POST if there is a body.
-func call[T answer | int64](ctx context.Context, e endpoint, path string, body []byte) (result T, err error) {
+func call[T answer | int64 | []string](ctx context.Context, e endpoint, path string, body []byte) (result T, err error) {
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
 	}
 	text, err := e.http.Do(ctx, method, e.base+path, http.Header{"Content-Type": {e.contentType}, "Accept": {e.contentType}}, body)
-	if errors.Is(err, httpcall.ErrTooLarge) {
-		return result, fmt.Errorf("%w: %w", ErrUnknown, err)
-	}
-	if json.Unmarshal(text, &result) != nil && (err == nil || httpcall.Status(err) == http.StatusNotFound) {
+	// A refusal's body is read too, for the registry's own error code.
+	jsonErr := json.Unmarshal(text, &result)
+	if err == nil && jsonErr != nil {
 		return result, errNoRegistry
 	}
 	return result, err
@@ -83,7 +92,7 @@ func (c confluent) byVersion(ctx context.Context, v version) (document, error) {
 func (c confluent) get(ctx context.Context, path string) (document, error) {
 	a, err := call[answer](ctx, c.endpoint, path, nil)
 	switch {
-	// A plain 404 comes from a wrong URL, for which no event should fail.
+	// Only a registry gives these five-digit codes. A plain 404 may come from a wrong URL.
 	case a.ErrorCode/100 == http.StatusNotFound, a.ErrorCode/100 == http.StatusUnprocessableEntity:
 		return document{}, ErrUnknown
 	case err != nil:
@@ -100,12 +109,19 @@ func (c confluent) get(ctx context.Context, path string) (document, error) {
 	return doc, nil
 }
 
+func (c confluent) hasListing(ctx context.Context) bool {
+	subjects, err := call[[]string](ctx, c.endpoint, "/subjects?limit=1", nil)
+	return err == nil && subjects != nil
+}
+
 func (c confluent) register(ctx context.Context, topic, text string) ([]byte, error) {
 	a, err := call[answer](ctx, c.endpoint, "/subjects/"+url.PathEscape(topic)+"-value/versions", fmt.Appendf(nil, `{"schema":%s}`, quoted(text)))
 	return Prefix(int32(a.ID)), err
 }
 
 type hortonworks struct{ endpoint }
+
+const hortonEntityNotFound = 1101
 
 // newHortonworks also takes a URL that ends in /api/v1, as the Java client does.
 func newHortonworks(client *httpcall.Client, base string) hortonworks {
@@ -135,13 +151,18 @@ func hortonPath(v version) string {
 func (h hortonworks) get(ctx context.Context, path string) (answer, error) {
 	a, err := call[answer](ctx, h.endpoint, path, nil)
 	switch {
-	case httpcall.Status(err) == http.StatusNotFound && a.ErrorCode == 0:
+	case a.ResponseCode == hortonEntityNotFound:
 		return a, ErrUnknown
 	case err == nil && a.SchemaText == "" && a.SchemaMetadata.Name == "":
 		return a, errNoRegistry
 	default:
 		return a, err
 	}
+}
+
+func (h hortonworks) hasListing(ctx context.Context) bool {
+	a, err := call[answer](ctx, h.endpoint, "/schemaproviders", nil)
+	return err == nil && a.Entities != nil
 }
 
 func hortonDocument(a answer, err error) (document, error) {

@@ -19,9 +19,9 @@ import (
 const (
 	timeout = 10 * calendar.Second
 	// An unknown id is asked for again after unknownFor, as it may yet be
-	// registered. Garbage can hold any id, so only maxUnknown are remembered.
+	// registered. Garbage can hold any id, so only maxFailed are remembered.
 	unknownFor = 30 * time.Second
-	maxUnknown = 10_000
+	maxFailed  = 10_000
 	// maxReferences bounds the schemas that one schema may bring along.
 	maxReferences = 200
 )
@@ -31,21 +31,28 @@ type Client struct {
 	kind Kind
 	api  api
 	http *httpcall.Client
+	now  func() time.Time
 
-	mu      sync.Mutex
-	known   map[string]Writer
-	unknown map[string]refusal
+	mu     sync.Mutex
+	known  map[string]Writer
+	failed map[string]failure
 }
 
-type refusal struct {
-	err   error
-	until time.Time
+// A failure is how the last lookup of a prefix ended, unless err is nil.
+type failure struct {
+	err error
+	at  time.Time
+	// aloneSince is when the prefix began to fail while the registry served
+	// others. It is zero if that is not the case.
+	aloneSince time.Time
 }
 
 // An api is what differs between the kinds of registry.
 type api interface {
 	byPrefix(ctx context.Context, prefix []byte) (document, error)
 	byVersion(ctx context.Context, v version) (document, error)
+	// hasListing reports whether a route that needs no id answers as a registry's does.
+	hasListing(ctx context.Context) bool
 	register(ctx context.Context, topic, text string) (prefix []byte, err error)
 }
 
@@ -80,7 +87,7 @@ func New(c project.Registry) (*Client, error) {
 			return nil, fmt.Errorf("registry: %w", err)
 		}
 	}
-	client := &Client{kind: Kind(c.Kind), known: map[string]Writer{}, unknown: map[string]refusal{}}
+	client := &Client{kind: Kind(c.Kind), now: time.Now, known: map[string]Writer{}, failed: map[string]failure{}}
 	if client.http, err = httpcall.New(options); err != nil {
 		return nil, err
 	}
@@ -96,39 +103,52 @@ func New(c project.Registry) (*Client, error) {
 func (c *Client) Close() { c.http.Close() }
 
 // Lookup returns the schema that a prefix names, from memory if it can. An
-// error is ErrUnknown, or else the registry is down.
+// error is ErrUnknown, or else the caller should ask again: that goes on for as
+// long as the registry is down, but not for ever because of one prefix.
 func (c *Client) Lookup(ctx context.Context, prefix []byte) (Writer, error) {
+	// A prefix from a header has not been through Split.
+	if !c.kind.isPrefix(prefix) {
+		return Writer{}, askedFor(prefix, fmt.Errorf("%w: that is no %v prefix", ErrUnknown, c.kind))
+	}
 	c.mu.Lock()
 	writer, isKnown := c.known[string(prefix)]
-	refused := c.unknown[string(prefix)]
+	last := c.failed[string(prefix)]
 	c.mu.Unlock()
-	if isKnown || refused.err != nil && time.Now().Before(refused.until) {
-		return writer, refused.err
+	if isKnown {
+		return writer, nil
+	}
+	if errors.Is(last.err, ErrUnknown) && c.now().Sub(last.at) < unknownFor {
+		return Writer{}, last.err
 	}
 
-	writer, err := c.fetch(ctx, prefix)
-	if err != nil {
-		err = fmt.Errorf("the registry, asked for the prefix %.17x: %w", prefix, err)
+	writer, failed := c.fetchOrBlame(ctx, prefix, last)
+	if failed.err != nil {
+		failed.err = askedFor(prefix, failed.err)
+		failed.at = c.now()
 	}
+	c.remember(prefix, writer, failed)
+	return writer, failed.err
+}
+
+func askedFor(prefix []byte, err error) error {
+	return fmt.Errorf("the registry, asked for the prefix %.17x: %w", prefix, err)
+}
+
+func (c *Client) remember(prefix []byte, writer Writer, failed failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err == nil {
+	if failed.err == nil {
 		c.known[string(prefix)] = writer
-		delete(c.unknown, string(prefix))
-	} else if _, isKnown := c.known[string(prefix)]; !isKnown && errors.Is(err, ErrUnknown) && c.kind.isPrefix(prefix) {
-		if len(c.unknown) >= maxUnknown {
-			clear(c.unknown)
-		}
-		c.unknown[string(prefix)] = refusal{err, time.Now().Add(unknownFor)}
+		delete(c.failed, string(prefix))
+		return
 	}
-	return writer, err
+	if len(c.failed) >= maxFailed {
+		clear(c.failed)
+	}
+	c.failed[string(prefix)] = failed
 }
 
 func (c *Client) fetch(ctx context.Context, prefix []byte) (Writer, error) {
-	// A prefix from a header has not been through Split.
-	if !c.kind.isPrefix(prefix) {
-		return Writer{}, fmt.Errorf("%w: that is no %v prefix", ErrUnknown, c.kind)
-	}
 	doc, err := c.api.byPrefix(ctx, prefix)
 	if err != nil {
 		return Writer{}, err
@@ -172,7 +192,7 @@ func (c *Client) Register(ctx context.Context, topic string, s *schema.Schema) (
 	if httpcall.Status(err) == http.StatusConflict {
 		return nil, fmt.Errorf("the registry finds the schema of %q incompatible with an earlier version; make it compatible, or use a new topic", topic)
 	} else if err != nil {
-		return nil, fmt.Errorf("registering the schema of %q: %w", topic, err)
+		return nil, fmt.Errorf("registering the schema of %q: %w", topic, withHint(err))
 	}
 	return prefix, nil
 }

@@ -22,7 +22,7 @@ const (
 )
 
 // ErrUnknown says that the registry has no such schema, or none that can be
-// used, so the event fails. Any other error means that the registry is down.
+// used, so the event fails. Any other error means that the registry may be down.
 var ErrUnknown = errors.New("unknown schema")
 
 // A Writer is the schema that an event was written with.

@@ -17,6 +17,10 @@ type hortonMetadata struct {
 	} `json:"schemaMetadata"`
 }
 
+type hortonProviders struct {
+	Entities []map[string]string `json:"entities"`
+}
+
 var (
 	noEntity      = &problem{http.StatusNotFound, `{"responseCode":1101,"responseMessage":"Entity not found"}`}
 	invalidEntity = &problem{http.StatusBadRequest, `{"responseCode":40002,"responseMessage":"Invalid schema"}`}
@@ -50,6 +54,9 @@ func (s *Server) routeHortonworks(mux *http.ServeMux) {
 	route(s, mux, "GET"+base+"/schemas/{subject}/versions/{version}", inSubject(s, noEntity, func(r request, sub *subject) (hortonVersion, *problem) {
 		return sub.hortonworks(sub.version(r))
 	}))
+	route(s, mux, "GET"+base+"/schemaproviders", func(request) (hortonProviders, *problem) {
+		return hortonProviders{[]map[string]string{{"type": "avro"}}}, nil
+	})
 	route(s, mux, "POST"+base+"/schemas", func(r request) (int, *problem) {
 		return s.addSubject(r.Name).id, nil
 	})

@@ -99,7 +99,7 @@ type problem struct {
 }
 
 type reply interface {
-	int | []int | []string | confluentSchema | hortonVersion | hortonMetadata
+	int | []int | []string | confluentSchema | hortonVersion | hortonMetadata | hortonProviders
 }
 
 func route[T reply](s *Server, mux *http.ServeMux, pattern string, serve func(request) (T, *problem)) {
