@@ -1,4 +1,4 @@
-.PHONY: build test test-servers lint simulate soak bench bench-peers
+.PHONY: build test test-servers lint simulate soak soak-cluster bench bench-peers
 
 build:
 	go build -o bin/weir ./cmd/weir
@@ -25,8 +25,12 @@ simulate: build
 
 # More than 100,000 schedules.
 SEED ?= 2
-soak: build
+soak: build soak-cluster
 	bin/weir test --format progress --chaos 420 --seed $(SEED) --tags 'not @alerts'
+
+# Ten long runs on three brokers, with one cut off and workers that restore slowly.
+soak-cluster:
+	.ci/test-servers soak
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./cmd/bench/core

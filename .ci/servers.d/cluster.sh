@@ -37,8 +37,7 @@ node_properties() {
 		node.id=$2
 		process.roles=$3
 		controller.quorum.voters=$controller_id@$4
-		controller.listener.names=CONTROLLER
-		listener.security.protocol.map=CONTROLLER:PLAINTEXT,INTERNAL:PLAINTEXT,PUBLIC:SASL_SSL
+		listener.security.protocol.map=PUBLIC:SASL_SSL,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT$(printf ',LINK%d:PLAINTEXT' "${brokers[@]}")
 		authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
 		super.users=User:ANONYMOUS
 		min.insync.replicas=2
@@ -47,10 +46,22 @@ node_properties() {
 	END
 }
 
+# A broker calls the controller at the address that the controller advertises, whatever it
+# was told at its start. So there is a listener for each broker, advertised through its link.
 controller_properties() {
+	local number names=CONTROLLER listeners advertised
+	listeners=CONTROLLER://$(endpoint controller)
+	advertised=$listeners
+	for number in "${brokers[@]}"; do
+		names+=,LINK$number
+		listeners+=,LINK$number://$(endpoint "controller$number")
+		advertised+=,LINK$number://$(endpoint "linked-controller$number")
+	done
 	node_properties controller "$controller_id" controller "$(endpoint controller)"
 	cat <<-END
-		listeners=CONTROLLER://$(endpoint controller)
+		controller.listener.names=$names
+		listeners=$listeners
+		advertised.listeners=$advertised
 		default.replication.factor=3
 	END
 }
@@ -58,6 +69,7 @@ controller_properties() {
 broker_properties() {
 	node_properties "broker$1" "$1" broker "$(endpoint "linked-controller$1")"
 	cat <<-END
+		controller.listener.names=LINK$1
 		listeners=INTERNAL://$(endpoint "internal$1"),PUBLIC://$(endpoint "public$1")
 		advertised.listeners=INTERNAL://$(endpoint "linked-internal$1"),PUBLIC://$(endpoint "public$1")
 		inter.broker.listener.name=INTERNAL
@@ -83,17 +95,16 @@ prepare() {
 	cat "$dir/ca.pem" >>"$dir/keystore.pem"
 
 	reserve_endpoints controller
-	controller_properties >"$dir/controller.properties"
-	format_storage "$dir/controller.properties" --add-scram 'SCRAM-SHA-512=[name=weir,password=weir-secret]' &
-	formatting+=($!)
 	for number in "${brokers[@]}"; do
-		reserve_endpoints {public,internal,linked-internal,linked-controller}"$number"
+		reserve_endpoints {public,internal,linked-internal,controller,linked-controller}"$number"
 		endpoint "public$number" >>"$dir/public"
 		endpoint "linked-internal$number" >>"$dir/internal"
 		broker_properties "$number" >"$dir/broker$number.properties"
 		format_storage "$dir/broker$number.properties" &
 		formatting+=($!)
 	done
+	controller_properties >"$dir/controller.properties"
+	format_storage "$dir/controller.properties" --add-scram 'SCRAM-SHA-512=[name=weir,password=weir-secret]'
 	for process in "${formatting[@]}"; do
 		wait "$process"
 	done
@@ -102,7 +113,7 @@ prepare() {
 run() {
 	local number=${part: -1}
 	if [[ $part == link* ]]; then
-		exec "$dir/relay" "$(endpoint "linked-controller$number")=$(endpoint controller)" \
+		exec "$dir/relay" "$(endpoint "linked-controller$number")=$(endpoint "controller$number")" \
 			"$(endpoint "linked-internal$number")=$(endpoint "internal$number")"
 	fi
 	exec "${java[@]}" "${frugal_jvm[@]}" -Xms128m -Xmx400m kafka.Kafka "$dir/$part.properties"

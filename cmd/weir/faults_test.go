@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -18,6 +19,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -51,15 +53,35 @@ steps:
 notify: {channel: sms}
 `}, workload.Triggers...)
 
+// A site is the servers that a deployment runs on.
+type site struct {
+	// brokers are where the test's own client connects, with no login.
+	brokers []string
+	// connections is the part of weir.yaml that leads workers to the servers.
+	connections string
+	// workerTimeout is the flag --timeout, and deadline bounds the whole test.
+	workerTimeout, deadline time.Duration
+}
+
 // A deployment is worker processes on real Kafka.
 type deployment struct {
 	*testing.T
-	ctx     context.Context
+	site
+	ctx context.Context
+	// abandon ends every wait, and fails the test with the cause.
+	abandon context.CancelCauseFunc
 	dir     string
 	topics  kafka.Topics
 	client  *kgo.Client
 	admin   *kadm.Client
-	workers map[string]*exec.Cmd
+	workers map[string]*workerProcess
+}
+
+type workerProcess struct {
+	*exec.Cmd
+	// isEnding is set once the test has told the worker to end.
+	isEnding atomic.Bool
+	exited   chan error
 }
 
 func (d *deployment) must(err error) {
@@ -68,13 +90,22 @@ func (d *deployment) must(err error) {
 	}
 }
 
-func deploy(t *testing.T, platform string, triggers []string) *deployment {
-	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
+func oneBroker(t *testing.T) site {
+	address := servers.Address(t, "kafka")
+	return site{
+		brokers: []string{address}, connections: fmt.Sprintf("kafka: {brokers: [%q]}\n", address),
+		workerTimeout: 3 * time.Second, deadline: 4 * time.Minute,
+	}
+}
+
+func deploy(t *testing.T, at site, platform string, triggers []string) *deployment {
+	ctx, cancel := context.WithTimeout(context.Background(), at.deadline)
 	t.Cleanup(cancel)
-	d := &deployment{T: t, ctx: ctx, dir: t.TempDir(), workers: map[string]*exec.Cmd{}}
-	name, address := "t"+rand.Text()[:8], servers.Address(t, "kafka")
+	d := &deployment{T: t, site: at, dir: t.TempDir(), workers: map[string]*workerProcess{}}
+	d.ctx, d.abandon = context.WithCancelCause(ctx)
+	name := "t" + rand.Text()[:8]
 	platform = strings.NewReplacer("name: bench", "name: "+name, "    key:", "    topic: "+name+"\n    key:").Replace(platform)
-	d.must(os.WriteFile(filepath.Join(d.dir, "weir.yaml"), fmt.Appendf(nil, "%skafka: {brokers: [%q]}\n", platform, address), 0o600))
+	d.must(os.WriteFile(filepath.Join(d.dir, "weir.yaml"), []byte(platform+at.connections), 0o600))
 	d.must(os.Mkdir(filepath.Join(d.dir, "triggers"), 0o700))
 	for i, text := range triggers {
 		d.must(os.WriteFile(filepath.Join(d.dir, "triggers", fmt.Sprint(i, ".yaml")), []byte(text), 0o600))
@@ -82,14 +113,16 @@ func deploy(t *testing.T, platform string, triggers []string) *deployment {
 	var err error
 	d.topics.Project, err = project.Load(d.dir)
 	d.must(err)
-	d.client, err = kgo.NewClient(kgo.SeedBrokers(address), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1))
+	d.client, err = kgo.NewClient(kgo.SeedBrokers(at.brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1))
 	d.must(err)
 	d.admin = kadm.NewClient(d.client)
-	_, err = d.admin.CreateTopic(ctx, int32(d.topics.Project.Inputs[0].Partitions), 1, map[string]*string{"retention.ms": new("-1")}, name)
+	_, err = d.admin.CreateTopic(ctx, int32(d.topics.Project.Inputs[0].Partitions), int16(len(at.brokers)), map[string]*string{"retention.ms": new("-1")}, name)
 	d.must(err)
 	t.Cleanup(func() {
-		for name := range d.workers {
-			d.end(name, syscall.SIGKILL)
+		// That kills the workers that are left.
+		d.abandon(nil)
+		for _, worker := range d.workers {
+			<-worker.exited
 		}
 		d.client.Close()
 		logs, _ := filepath.Glob(filepath.Join(d.dir, "*.log"))
@@ -112,18 +145,51 @@ func (d *deployment) start(name string) {
 	output, err := os.OpenFile(filepath.Join(d.dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	d.must(err)
 	defer output.Close()
-	cmd := d.weir("run", "--worker", name, "--data", name, "--timeout", "3s", "--memory", "64MiB", "--listen", "127.0.0.1:0")
-	cmd.Stderr, d.workers[name] = output, cmd
+	cmd := d.weir("run", "--worker", name, "--data", name, "--timeout", d.workerTimeout.String(), "--memory", "64MiB", "--listen", "127.0.0.1:0")
+	cmd.Stderr = output
 	d.must(cmd.Start())
+	worker := &workerProcess{Cmd: cmd, exited: make(chan error, 1)}
+	d.workers[name] = worker
+	go func() {
+		err := cmd.Wait()
+		if !worker.isEnding.Load() {
+			d.abandon(fmt.Errorf("%s ended by itself, with %v", name, cmd.ProcessState))
+		}
+		worker.exited <- err
+	}()
+}
+
+func (d *deployment) signal(name string, signal syscall.Signal) {
+	d.Helper()
+	err := d.workers[name].Process.Signal(signal)
+	d.must(cmp.Or(context.Cause(d.ctx), err))
 }
 
 func (d *deployment) end(name string, signal syscall.Signal) {
-	cmd := d.workers[name]
+	worker := d.workers[name]
+	worker.isEnding.Store(true)
+	d.signal(name, signal)
 	delete(d.workers, name)
-	d.must(cmd.Process.Signal(signal))
-	err := cmd.Wait()
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); signal == syscall.SIGKILL != status.Signaled() || signal == syscall.SIGTERM && err != nil {
+	err := <-worker.exited
+	status := worker.ProcessState.Sys().(syscall.WaitStatus)
+	if signal == syscall.SIGKILL != status.Signaled() || signal == syscall.SIGTERM && err != nil {
 		d.Errorf("after %v, %s ended with %v", signal, name, err)
+	}
+}
+
+// wipe kills a worker, and starts it again without its disk.
+func (d *deployment) wipe(name string) {
+	d.end(name, syscall.SIGKILL)
+	d.must(os.RemoveAll(filepath.Join(d.dir, name)))
+	d.start(name)
+}
+
+// servers runs .ci/servers.
+func (d *deployment) servers(args ...string) {
+	d.Helper()
+	output, err := exec.Command("../../.ci/servers", args...).CombinedOutput()
+	if err != nil {
+		d.Fatalf("%v: %s", err, output)
 	}
 }
 
@@ -134,17 +200,19 @@ func (d *deployment) until(what string, holds func() bool) {
 		select {
 		case <-again:
 		case <-d.ctx.Done():
-			d.Fatal("it never happened that ", what)
+			d.Fatalf("it never happened that %s: %v", what, context.Cause(d.ctx))
 		}
 	}
 }
 
-func (d *deployment) members() (names []string) {
+// members returns the group's members by the names of their workers.
+func (d *deployment) members() map[string]kadm.DescribedGroupMember {
 	groups, _ := d.admin.DescribeGroups(d.ctx, d.topics.Group())
+	members := map[string]kadm.DescribedGroupMember{}
 	for _, member := range groups[d.topics.Group()].Members {
-		names = append(names, *member.InstanceID)
+		members[*member.InstanceID] = member
 	}
-	return names
+	return members
 }
 
 // read returns how many records of the source are committed as read.
@@ -171,6 +239,16 @@ func (d *deployment) pingAll(watermark int64, event []byte) {
 	}
 }
 
+// checkSource makes sure that the source holds some events, and one ping in each partition.
+func (d *deployment) checkSource(events int) {
+	ends, err := d.admin.ListEndOffsets(d.ctx, d.topics.Project.Inputs[0].Topic)
+	d.must(cmp.Or(err, ends.Error()))
+	ends.Each(func(end kadm.ListedOffset) { events -= int(end.Offset) - 1 })
+	if events != 0 {
+		d.Fatalf("the test's own producer wrote %d events too many", -events)
+	}
+}
+
 func identity(t *testing.T, notification []byte) string {
 	var n engine.Notification
 	if err := json.Unmarshal(notification, &n); err != nil {
@@ -180,45 +258,68 @@ func identity(t *testing.T, notification []byte) string {
 }
 
 func undisturbed(t *testing.T, spec workload.Spec, triggers []string) map[string]int {
-	log.SetOutput(io.Discard)
 	p, _ := spec.Project()
 	partitions, _ := spec.Packed(p.Inputs[0])
+	return notificationsOf(t, core.Job{Project: p, Triggers: triggers, Partitions: partitions, End: spec.End() + 1000})
+}
+
+// notificationsOf runs a job in memory, with no brokers and no faults.
+func notificationsOf(t *testing.T, job core.Job) map[string]int {
+	log.SetOutput(io.Discard)
 	var mutex sync.Mutex
 	want := map[string]int{}
-	_, err := core.Run(core.Job{Project: p, Triggers: triggers, Partitions: partitions, End: spec.End() + 1000, Dir: t.TempDir(), Notified: func(n []byte) {
+	job.Dir = t.TempDir()
+	job.Notified = func(n []byte) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		want[identity(t, n)]++
-	}})
+	}
+	_, err := core.Run(job)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return want
 }
 
-// expect reads until the last notification has come, and on until the workers have stopped.
-func (d *deployment) expect(want map[string]int) {
-	f, topic := kafka.NewFetcher(d.client), d.topics.Own(engine.NotificationsTopic)
+// follow returns a function that visits the records committed to one of Weir's topics since its last call.
+func (d *deployment) follow(own engine.Topic, visit func(value []byte)) (readOn func()) {
+	f, topic := kafka.NewFetcher(d.client), d.topics.Own(own)
 	d.must(f.Await(d.ctx, topic))
-	cursors, got, total := make([]kafka.Cursor, f.Partitions(topic)), map[string]int{}, 0
-	readOn := func() bool {
+	cursors := make([]kafka.Cursor, f.Partitions(topic))
+	return func() {
 		for i := range cursors {
 			cursors[i].Topic, cursors[i].Partition = topic, i
 			d.must(f.ReadToEnd(d.ctx, &cursors[i], true, func(batch kafka.Batch) error {
 				for _, record := range batch.Records {
-					got[identity(d.T, record.Value)]++
+					visit(record.Value)
 				}
-				total += len(batch.Records)
 				return nil
 			}))
 		}
-		return total >= len(want)
 	}
-	d.until(fmt.Sprint(len(want), " notifications were committed"), readOn)
+}
+
+// expect reads until the last notification has come, and on until the workers have stopped.
+func (d *deployment) expect(want map[string]int) {
+	got, total := map[string]int{}, 0
+	readOn := d.follow(engine.NotificationsTopic, func(notification []byte) {
+		got[identity(d.T, notification)]++
+		total++
+	})
+	// Deferred, so that it also tells what is missing when the wait is in vain.
+	defer func() { d.compare(got, want, total) }()
+	d.until(fmt.Sprint(len(want), " notifications were committed"), func() bool {
+		readOn()
+		return total >= len(want)
+	})
 	for name := range d.workers {
 		d.end(name, syscall.SIGTERM)
 	}
-	if readOn(); !maps.Equal(got, want) {
+	readOn()
+}
+
+func (d *deployment) compare(got, want map[string]int, total int) {
+	if !maps.Equal(got, want) {
 		d.Errorf("%d notifications, of which %d differ from each other; want exactly the %d of an undisturbed run", total, len(got), len(want))
 		all := maps.Clone(got)
 		maps.Copy(all, want)
@@ -233,35 +334,25 @@ func (d *deployment) expect(want map[string]int) {
 func TestFaultsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 	spec := workload.Spec{Events: 720_000, Keys: 100_000, Partitions: 6, Format: project.JSON}
 	want := undisturbed(t, spec, faultTriggers)
-	d := deploy(t, spec.Platform(), faultTriggers)
+	d := deploy(t, oneBroker(t), spec.Platform(), faultTriggers)
 	for _, name := range []string{"a", "b", "c"} {
 		d.start(name)
 	}
 	d.submit()
 
 	crash := func(name string) func() { return func() { d.end(name, syscall.SIGKILL); d.start(name) } }
-	wipe := func(name string) func() {
-		return func() {
-			d.end(name, syscall.SIGKILL)
-			d.must(os.RemoveAll(filepath.Join(d.dir, name)))
-			d.start(name)
-		}
-	}
+	wipe := func(name string) func() { return func() { d.wipe(name) } }
 	freeze := func(name string) func() {
 		return func() {
-			d.until(name+" is a member", func() bool { return slices.Contains(d.members(), name) })
-			d.must(d.workers[name].Process.Signal(syscall.SIGSTOP))
-			d.until(name+" timed out", func() bool { members := d.members(); return len(members) > 0 && !slices.Contains(members, name) })
-			d.must(d.workers[name].Process.Signal(syscall.SIGCONT))
+			d.until(name+" is a member", func() bool { return d.members()[name].MemberID != "" })
+			d.signal(name, syscall.SIGSTOP)
+			d.until(name+" timed out", func() bool { members := d.members(); return len(members) > 0 && members[name].MemberID == "" })
+			d.signal(name, syscall.SIGCONT)
 		}
 	}
 	add := func(name string) func() { return func() { d.start(name) } }
 	remove := func(name string, signal syscall.Signal) func() { return func() { d.end(name, signal) } }
-	restartBroker := func() {
-		if output, err := exec.Command("../../.ci/servers", "restart", "kafka").CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, output)
-		}
-	}
+	restartBroker := func() { d.servers("restart", "kafka") }
 	faults := []func(){
 		crash("a"), d.submit, crash("b"), freeze("c"), add("d"), wipe("a"), crash("c"), remove("b", syscall.SIGTERM),
 		restartBroker, crash("d"), add("b"), d.submit, freeze("a"), wipe("c"), remove("d", syscall.SIGKILL), crash("b"),
@@ -289,12 +380,7 @@ func TestFaultsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 		}
 	}
 	d.pingAll(spec.End()+1000, sample)
-	ends, err := d.admin.ListEndOffsets(d.ctx, in.Topic)
-	d.must(err)
-	ends.Each(func(end kadm.ListedOffset) { produced -= int(end.Offset) - 1 })
-	if produced != 0 {
-		t.Fatalf("the test's own producer wrote %d events too many", -produced)
-	}
+	d.checkSource(produced)
 	d.expect(want)
 }
 
@@ -305,7 +391,7 @@ func TestThePartitionerOfAProducerDoesNotMatter(t *testing.T) {
 	want := undisturbed(t, spec, triggers)
 	for name, separator := range map[string]string{"librdkafka's partitioner": "|", "no key": ""} {
 		t.Run(name, func(t *testing.T) {
-			d := deploy(t, spec.Platform(), triggers)
+			d := deploy(t, oneBroker(t), spec.Platform(), triggers)
 			d.start("a")
 			d.start("b")
 			d.submit()

@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-// Address returns where the named server is: host:port, or for "postgres" a DSN.
+// Address returns where the named server is, in the form that its file in
+// .ci/servers.d describes; by default host:port.
 // Without that server the test is skipped, except under CI=true, where it fails.
 func Address(t testing.TB, name string) string {
 	t.Helper()
