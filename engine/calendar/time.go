@@ -49,13 +49,9 @@ func ParseTime(text string, zone *time.Location) (int64, error) {
 	if int64(date.Month()) != month || hour > 23 || minute > 59 || second > 59 || digits(m[11]) > 23 || digits(m[12]) > 59 {
 		return 0, fmt.Errorf("%s is not in the calendar; write year, month, day, like 2025-03-01 10:00", diag.Quote(text))
 	}
-	reading := date.UnixMilli() + hour*Hour + minute*Minute + second*Second + digits((m[7] + "000")[:3])
+	reading := date.UnixMilli() + hour*Hour + minute*Minute + second*Second + Millis(m[7])
 	if m[9] != "" {
-		offset := digits(m[11])*Hour + digits(m[12])*Minute
-		if m[10] == "-" {
-			offset = -offset
-		}
-		return reading - offset, nil
+		return reading - offsetOf(m[10], m[11], m[12]), nil
 	}
 	if m[4] == "" {
 		return FirstAt(reading, zone), nil

@@ -5,46 +5,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"time"
 
-	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/value"
 	"github.com/weirlab/weir/engine/wire"
 )
-
-// The first and last millisecond of the years 1 to 9999. Producers write the
-// greatest long for "never"; held within these, it is safe in arithmetic and text.
-const (
-	firstTime int64 = -62135596800000
-	lastTime  int64 = 253402300799999
-)
-
-func (u *unit) read(n int64, zone *time.Location) value.Value {
-	if u.per > 1 {
-		n = calendar.Floor(max(n, math.MinInt64+u.per), u.per) / u.per
-	}
-	if u.kind == value.Duration {
-		return value.OfDuration(n)
-	}
-	if u.times > 1 {
-		n = min(max(n, math.MinInt32), math.MaxInt32) * u.times
-	}
-	if n = min(max(n, firstTime), lastTime); u.local {
-		n = calendar.FirstAt(n, zone)
-	}
-	return value.OfTime(n)
-}
-
-func (u *unit) write(ms int64, zone *time.Location) (int64, error) {
-	if u.local {
-		ms = calendar.Reading(ms, zone)
-	}
-	if ms > math.MaxInt64/u.per || ms < math.MinInt64/u.per {
-		return 0, fmt.Errorf("the %v is out of the range of its Avro type", u.kind)
-	}
-	return calendar.Floor(ms, u.times) / u.times * u.per, nil
-}
 
 // widen returns the float with the same shortest digits, so that a producer's
 // 0.1 equals a trigger's 0.1 and not 0.10000000149.

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 
+	"github.com/weirlab/weir/engine/value"
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -27,6 +28,14 @@ func (c *cursor) fail(err error) {
 		c.err = err
 	}
 	c.at = len(c.data)
+}
+
+// checked returns v, and fails if there is an error.
+func (c *cursor) checked(v value.Value, err error) value.Value {
+	if err != nil {
+		c.fail(err)
+	}
+	return v
 }
 
 func (c *cursor) long() int64 {

@@ -20,14 +20,23 @@ const maxDigits = 38
 var errDecimalRange = fmt.Errorf("a decimal is past the limit of %d digits before the point and %d after it", maxDigits, value.MaxScale)
 
 func (p *plan) readDecimal(c *cursor) value.Value {
-	unscaled, scale := p.readBytes(c), int64(p.scale)
-	if p.isBigDecimal {
+	scale := int64(p.meaning.scale)
+	if p.meaning.packing == scaleBefore {
+		scale = c.long()
+	}
+	unscaled := p.readBytes(c)
+	if p.meaning.packing == scaleAfter {
 		inner := cursor{data: unscaled}
 		unscaled = inner.take(inner.long())
 		if scale = inner.long(); inner.err != nil || inner.at < len(inner.data) {
 			c.fail(errBigDecimal)
 		}
 	}
+	return c.checked(unpackDecimal(unscaled, scale))
+}
+
+// unpackDecimal returns unscaled / 10^scale, where unscaled is in two's complement.
+func unpackDecimal(unscaled []byte, scale int64) (value.Value, error) {
 	for len(unscaled) > 8 && unscaled[0] == byte(int8(unscaled[1])>>7) {
 		unscaled = unscaled[1:]
 	}
@@ -39,13 +48,9 @@ func (p *plan) readDecimal(c *cursor) value.Value {
 		for _, b := range unscaled {
 			n = n<<8 | int64(b)
 		}
-		return value.OfDecimal(n, uint8(scale))
+		return value.OfDecimal(n, uint8(scale)), nil
 	}
-	v, err := wideDecimal(unscaled, scale)
-	if err != nil {
-		c.fail(err)
-	}
-	return v
+	return wideDecimal(unscaled, scale)
 }
 
 func wideDecimal(unscaled []byte, scale int64) (value.Value, error) {
@@ -143,12 +148,15 @@ func parseShortDecimal(text string) (value.Value, bool) {
 func appendDecimal(dst []byte, n *node, v value.Value) ([]byte, error) {
 	var buffer [8]byte
 	scale := int(v.Scale())
-	if !n.isBigDecimal {
+	if n.packing == scaleInSchema {
 		scale = n.scale
 	}
 	unscaled, digits, exact := twosComplement(buffer[:0], v, scale)
 	switch {
-	case n.isBigDecimal:
+	case n.packing == scaleBefore:
+		dst = binary.AppendVarint(dst, int64(scale))
+		dst = binary.AppendVarint(dst, int64(len(unscaled)))
+	case n.packing == scaleAfter:
 		var whole [16]byte
 		inner := append(binary.AppendVarint(whole[:0], int64(len(unscaled))), unscaled...)
 		unscaled = binary.AppendVarint(inner, int64(scale))
@@ -174,7 +182,7 @@ func twosComplement(dst []byte, v value.Value, scale int) (unscaled []byte, digi
 		}
 		return dst, digits, true
 	}
-	ratio, _ := new(big.Rat).SetString(v.Text(nil) + "e" + strconv.Itoa(min(scale, 1000)))
+	ratio, _ := new(big.Rat).SetString(v.Text(nil) + "e" + strconv.Itoa(min(max(scale, -1000), 1000)))
 	n := ratio.Num()
 	digits = len(new(big.Int).Abs(n).String())
 	size := n.BitLen()/8 + 1

@@ -22,6 +22,8 @@ const (
 	opBool
 	opLong
 	opTime
+	// opEpoch is a time for which no schema states a unit.
+	opEpoch
 	opFloat
 	opDouble
 	opString
@@ -34,22 +36,24 @@ const (
 	opArray
 	opMap
 	opRecord
-	// opConvert reads elem and makes it a value of target.
+	// opConvert reads elem and passes it through convert.
 	opConvert
 	opFail
 )
 
 // A plan says how to read one written type as the reader's.
 type plan struct {
-	op                    op
-	isFixed, isBigDecimal bool
-	size, scale           int
-	unit                  unit
-	zone                  *time.Location
-	symbols               []string
-	branches              []*plan
-	elem                  *plan
-	target                *node
+	op      op
+	isFixed bool
+	// takesMillis is true if a recent number of milliseconds is a timestamp as it is.
+	takesMillis bool
+	size        int
+	meaning     meaning
+	zone        *time.Location
+	symbols     []string
+	branches    []*plan
+	elem        *plan
+	convert     func(value.Value) (value.Value, error)
 	// steps, fills and names are a record's.
 	steps []step
 	fills []fill
@@ -110,8 +114,8 @@ func readFields(c *cursor, steps []step, fills []fill, row []value.Value) {
 		case op == opString && size > 0 && uint64(n) <= uint64(len(data)-at-size):
 			at += size + int(n)
 			v = value.OfString(wire.View(data[at-int(n) : at]))
-		case op == opTime && size > 0:
-			v, at = s.plan.unit.read(n, s.plan.zone), at+size
+		case s.plan.takesMillis && isRecentMillis(n):
+			v, at = value.OfTime(n), at+size
 		default:
 			c.at = at
 			if v = s.plan.read(c, keep); c.err != nil {
@@ -143,7 +147,9 @@ func (p *plan) read(c *cursor, keep bool) value.Value {
 	case opString:
 		return value.OfString(c.text())
 	case opTime:
-		return p.unit.read(c.long(), p.zone)
+		return c.checked(p.meaning.read(c.long(), p.zone))
+	case opEpoch:
+		return c.checked(readEpoch(c.long()))
 	case opDecimal:
 		return p.readDecimal(c)
 	case opUnion:
@@ -180,7 +186,10 @@ func (p *plan) readUncommon(c *cursor, keep bool) (v value.Value) {
 			return value.OfString(hex.EncodeToString(data))
 		}
 	case opUUID:
-		if id := p.readBytes(c); keep && len(id) == 16 {
+		id := p.readBytes(c)
+		if len(id) != 16 {
+			c.fail(errors.New("a uuid is not 16 bytes long"))
+		} else if keep {
 			return value.OfString(fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
 		}
 	case opDuration:
@@ -189,11 +198,7 @@ func (p *plan) readUncommon(c *cursor, keep bool) (v value.Value) {
 		}
 		c.fail(errors.New("a duration in months has no fixed length"))
 	case opConvert:
-		converted, err := convert(p.elem.read(c, true), p.target)
-		if err != nil {
-			c.fail(err)
-		}
-		return converted
+		return c.checked(p.convert(p.elem.read(c, true)))
 	case opFail:
 		c.fail(p.err)
 	case opRecord:

@@ -46,10 +46,14 @@ func (s *Schema) AppendJSON(dst []byte, row []value.Value) ([]byte, error) {
 		if row[i].IsNil() && !field.Type.Nullable {
 			return dst, InField(field.Name, ErrEmpty)
 		}
+		v, err := withWrappers(row[i], field.Type)
+		if err != nil {
+			return dst, InField(field.Name, err)
+		}
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = value.AppendJSON(append(value.AppendJSONString(out, field.Name), ':'), row[i])
+		out = value.AppendJSON(append(value.AppendJSONString(out, field.Name), ':'), v)
 	}
 	return append(out, '}'), nil
 }
@@ -82,14 +86,24 @@ func (s *Schema) appendValue(dst []byte, n *node, v value.Value) (_ []byte, err 
 	case avroInt, avroLong:
 		return s.appendLong(dst, n, v.Int())
 	case avroFloat:
-		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(v.Float()))), nil
+		return appendFloat(dst, v.Float())
 	case avroDouble:
-		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Float())), nil
+		number := v.Float()
+		if n.kind == value.Duration {
+			number *= float64(n.unit.per)
+		}
+		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(number)), nil
 	case avroString:
+		if n.kind != value.String {
+			return appendString(dst, n.spell(v.Int(), s.zone)), nil
+		}
 		return appendString(dst, v.Str()), nil
 	case avroEnum:
 		return binary.AppendVarint(dst, int64(slices.Index(n.symbols, v.Str()))), checkSymbol(v.Str(), n.symbols)
 	case avroRecord:
+		if n.kind == value.Decimal {
+			return appendDecimal(dst, n, v)
+		}
 		return s.appendRecord(dst, n, v)
 	case avroArray, avroMap:
 		return s.appendItems(dst, n, v)
@@ -98,60 +112,38 @@ func (s *Schema) appendValue(dst []byte, n *node, v value.Value) (_ []byte, err 
 	}
 }
 
-// coerce converts what JSON gave for a Mixed place, where no type guided it.
+// coerce converts a value that was made without regard to its type, as for a Mixed place.
 func (s *Schema) coerce(v value.Value, n *node) (value.Value, error) {
 	switch {
 	case v.IsNil():
 		return v, ErrEmpty
 	case v.Kind().IsNumber() && (n.kind == value.Float || n.kind == value.Decimal):
 		return convert(v, n)
-	case v.Kind() == value.String && v.Str() == "" && n.kind != value.Nil:
-		types := typeBuilder{open: map[*node]bool{}}
-		return Filler(types.build(n, 0)), nil
+	case isFiller(v) && n.kind != value.Nil:
+		return Filler(newTypeBuilder().build(n, 0)), nil
 	case v.Kind() == value.String && n.kind > value.Nil && n.kind < value.List:
-		return parseScalar(v.Str(), &value.Type{Kind: n.kind}, s.zone)
+		return cellOf(v.Str()).parse(&value.Type{Kind: n.kind, Declared: n}, s.zone)
 	default:
 		return v, fmt.Errorf("expected %v, found %v", n, v.Kind())
 	}
 }
 
-// appendUnion uses the first branch that takes v as it is, or else converted.
-func (s *Schema) appendUnion(dst []byte, n *node, v value.Value) ([]byte, error) {
-	var failure error
-	for _, exact := range [...]bool{true, false} {
-		for i, branch := range n.branches {
-			if branch.holds(v) != exact || !exact && branch.base == avroNull || branch.lacksMemberOf(v) && len(n.branches) > 2 {
-				continue
-			}
-			out, err := s.appendValue(binary.AppendVarint(dst, int64(i)), branch, v)
-			if err == nil {
-				return out, nil
-			} else if failure == nil {
-				failure = err
-			}
-		}
-	}
-	if failure == nil {
-		failure = fmt.Errorf("expected one of %v, found %v", n, v.Kind())
-	}
-	return dst, failure
-}
-
-// lacksMemberOf reports whether n is a record that would drop a member of v.
-func (n *node) lacksMemberOf(v value.Value) bool {
-	return n.base == avroRecord && slices.ContainsFunc(v.Names(), func(name string) bool {
-		return !slices.ContainsFunc(n.fields, func(f *nodeField) bool { return f.names[0] == name })
-	})
-}
-
 func (s *Schema) appendLong(dst []byte, n *node, number int64) (_ []byte, err error) {
 	if n.kind != value.Int {
-		number, err = n.unit.write(number, s.zone)
+		number, err = n.write(number, s.zone)
 	}
-	if n.base == avroInt && number != int64(int32(number)) {
-		err = fmt.Errorf("%d does not fit an Avro int", number)
+	if n.base == avroInt && err == nil {
+		err = checkInt(number)
 	}
 	return binary.AppendVarint(dst, number), err
+}
+
+func appendFloat(dst []byte, wide float64) ([]byte, error) {
+	narrow := float32(wide)
+	if math.IsInf(float64(narrow), 0) && !math.IsInf(wide, 0) {
+		return dst, fmt.Errorf("%g does not fit an Avro float", wide)
+	}
+	return binary.LittleEndian.AppendUint32(dst, math.Float32bits(narrow)), nil
 }
 
 func appendString(dst []byte, text string) []byte {

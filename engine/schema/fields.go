@@ -50,5 +50,12 @@ func FromFields(fields []Declaration, zone *time.Location) (*Schema, error) {
 			return nil, InField(field.Name, err)
 		}
 	}
-	return parse(zone, `{"type":"record","name":"Event","namespace":"weir","fields":[`+strings.Join(members, ",")+`]}`, nil)
+	s, err := parse(zone, `{"type":"record","name":"Event","namespace":"weir","fields":[`+strings.Join(members, ",")+`]}`, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range s.Type.Fields {
+		nodeOf(field.Type).isAssumed = true
+	}
+	return s, nil
 }

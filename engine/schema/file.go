@@ -20,6 +20,9 @@ func ReadAvroIn(path string, zone *time.Location) (*Schema, error) {
 		return nil, diag.Problem{Place: diag.PlaceIn(text, int(syntax.Offset)-1).Within(diag.Place{File: path}), Message: "invalid JSON: " + syntax.Error()}
 	}
 	s, err := parse(zone, text, nil)
+	if err == nil {
+		err = s.badDefault
+	}
 	if err != nil {
 		return nil, explainSchema(err, text, diag.Place{File: path})
 	}

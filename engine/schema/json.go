@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -56,6 +55,10 @@ type jsonReader struct {
 	data   []byte
 	zone   *time.Location
 	items  int
+	// depth is how deep the data lies in its event.
+	depth int
+	// strain is kept only while a branch of a union is tried.
+	strain *strain
 }
 
 var jsonReaders sync.Pool
@@ -66,10 +69,20 @@ func openJSON(data []byte, zone *time.Location) *jsonReader {
 		r = new(jsonReader)
 	}
 	r.data, r.zone, r.items, r.buffer = data, zone, 0, *bytes.NewBuffer(data)
+	r.depth, r.strain = 0, nil
 	// Repeated fields are caught in fields, at less cost.
 	r.tokens.Reset(&r.buffer, allowRepeats)
 	return r
 }
+
+// reopen returns a reader of a value that r has just passed. It goes on with r's counts.
+func (r *jsonReader) reopen(text []byte) *jsonReader {
+	inner := openJSON(text, r.zone)
+	inner.items, inner.depth, inner.strain = r.items, r.depth+r.tokens.StackDepth(), r.strain
+	return inner
+}
+
+func (r *jsonReader) release() { jsonReaders.Put(r) }
 
 var allowRepeats = jsontext.AllowDuplicateNames(true)
 
@@ -82,7 +95,7 @@ func (r *jsonReader) close(err error) error {
 	} else if errors.Is(err, io.EOF) {
 		err = errors.New("invalid JSON: it is empty")
 	}
-	jsonReaders.Put(r)
+	r.release()
 	return err
 }
 
@@ -131,42 +144,39 @@ func (r *jsonReader) value(t *value.Type, keep bool) (value.Value, error) {
 		return value.Value{}, r.mismatch(t.String())
 	}
 	text, err := r.text()
-	switch {
-	case err != nil:
+	if err != nil {
 		return value.Value{}, err
-	case t.Kind == value.Mixed:
-		return untypedScalar(next, text)
-	case t.Kind == value.Duration && next == '0':
-		ms, err := parseInt(text)
-		return value.OfDuration(ms.Int()), err
-	default:
-		return parseScalar(text, t, r.zone)
 	}
+	return r.scalar(scalar{text: text, token: next}, t)
 }
 
-func untypedScalar(kind jsontext.Kind, text string) (value.Value, error) {
-	if kind == '"' {
-		return value.OfString(text), nil
+func (r *jsonReader) scalar(s scalar, t *value.Type) (value.Value, error) {
+	switch {
+	case len(t.Branches) == 0 && t.Kind == value.Mixed:
+		return s.parseUntyped()
+	case len(t.Branches) == 0 && r.strain == nil:
+		return s.parse(t, r.zone)
 	}
-	if kind != '0' {
-		return value.OfBool(kind == 't'), nil
+	chosen, err := s.choose(t, r.zone)
+	if r.strain != nil {
+		r.strain.add(chosen.strain)
 	}
-	exact, err := parseDecimal(text)
-	if err != nil {
-		return parseScalar(text, &value.Type{Kind: value.Float}, nil)
-	}
-	if n, narrow := exact.Coefficient(); narrow && exact.Scale() == 0 {
-		return value.OfInt(n), nil
-	}
-	return exact, nil
+	return chosen.value, err
 }
 
 func (r *jsonReader) nested(open jsontext.Kind, t *value.Type, keep bool) (value.Value, error) {
+	t = unfolded(t)
 	switch {
-	case r.tokens.StackDepth() > MaxDepth:
+	case r.depth+r.tokens.StackDepth() > MaxDepth:
 		return value.Value{}, errTooDeep
+	case len(t.Branches) > 0:
+		return r.union(t, t.Branches)
 	case t.Kind == value.Mixed:
 		return r.collection(open, untyped, keep)
+	case open == '{' && t.Kind == value.Map && t.IsUnion && r.opensWith(string(avroMap)):
+		return r.wrappedMap(t)
+	case open == '{' && t.Kind == value.Decimal && r.opensScaledDecimal():
+		return r.scaledDecimal()
 	case open == '[' && t.Kind == value.List, open == '{' && t.Kind == value.Map:
 		return r.collection(open, t.Elem, keep)
 	case open == '{' && t.Kind == value.Record:
@@ -177,39 +187,11 @@ func (r *jsonReader) nested(open jsontext.Kind, t *value.Type, keep bool) (value
 		}
 		items := make([]value.Value, len(t.Fields))
 		return value.OfMap(t.FieldNames(), items), r.fields(t, items, nil)
-	case open == '{' && t.Nullable && t.Kind <= value.List:
-		return r.tagged(t)
+	case open == '{' && t.IsUnion && t.Kind <= value.List:
+		return r.wrappedSole(t)
 	default:
 		return value.Value{}, r.mismatch(t.String())
 	}
-}
-
-// tagged reads a nullable scalar or list as Avro's JSON form has it: {"string": "PL"}.
-func (r *jsonReader) tagged(t *value.Type) (value.Value, error) {
-	wrapper, err := r.collection('{', t, true)
-	if err != nil {
-		return wrapper, err
-	}
-	if names := wrapper.Names(); len(names) != 1 || kindOfBase[base(names[0])] == value.Nil && t.Symbols == nil {
-		return value.Value{}, fmt.Errorf("expected %v, found an object", t)
-	}
-	return wrapper.Items()[0], nil
-}
-
-// typeName matches a name that has a namespace or a capital, as types have and fields seldom do.
-var typeName = regexp.MustCompile(`^[A-Z]|\.`)
-
-// taggedRecord reads what is inside {"shop.Device": {...}}, Avro's JSON form of a
-// nullable record. Taken for an unknown member, it would leave every field nil.
-func (r *jsonReader) taggedRecord(object []byte, record value.Type, row []value.Value) error {
-	inner := openJSON(object, r.zone)
-	inner.items, record.Nullable = r.items, false
-	err := inner.fields(&record, row, nil)
-	r.items = inner.items
-	if err = inner.close(err); err == nil {
-		_, err = r.tokens.ReadToken()
-	}
-	return err
 }
 
 func (r *jsonReader) collection(open jsontext.Kind, elem *value.Type, keep bool) (value.Value, error) {
@@ -263,10 +245,13 @@ func (r *jsonReader) fields(record *value.Type, row []value.Value, wanted []bool
 		slot := expected
 		if slot >= len(record.Fields) || record.Fields[slot].Name != name {
 			if _, slot = record.Field(name); slot < 0 {
-				mayBeTag := isFirst && record.Nullable && r.tokens.PeekKind() == '{'
+				mayBeTag := isFirst && record.IsUnion && r.tokens.PeekKind() == '{'
 				var unknown jsontext.Value
-				if unknown, err = r.raw(); err == nil && mayBeTag && !r.more() && typeName.MatchString(name) {
-					return r.taggedRecord(unknown, *record, row)
+				if unknown, err = r.raw(); err == nil && mayBeTag && !r.more() && isRecordsTag(name, record) {
+					return r.wrappedRecord(unknown, *record, row)
+				}
+				if r.strain != nil {
+					r.strain.dropped = append(r.strain.dropped, name)
 				}
 				continue
 			}
@@ -292,6 +277,9 @@ func (r *jsonReader) fields(record *value.Type, row []value.Value, wanted []bool
 			return InField(field.Name, errMissing)
 		case keeps(slot):
 			row[slot] = field.Default
+			if r.strain != nil {
+				r.strain.filled++
+			}
 		}
 	}
 	return err

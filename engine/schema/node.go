@@ -1,14 +1,13 @@
 package schema
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/twmb/avro"
 
-	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/value"
 )
 
@@ -39,40 +38,19 @@ var kindOfBase = map[base]value.Kind{
 	avroRecord: value.Record, avroUnion: value.Mixed,
 }
 
-// A unit says what a number counts: it is `times / per` milliseconds.
-type unit struct {
-	kind       value.Kind
-	times, per int64
-	// local is true if it counts on the local clock.
-	local bool
-}
-
-var units = map[string]unit{
-	"date":                   {value.Timestamp, calendar.Day, 1, true},
-	"timestamp-millis":       {value.Timestamp, 1, 1, false},
-	"timestamp-micros":       {value.Timestamp, 1, 1e3, false},
-	"timestamp-nanos":        {value.Timestamp, 1, 1e6, false},
-	"local-timestamp-millis": {value.Timestamp, 1, 1, true},
-	"local-timestamp-micros": {value.Timestamp, 1, 1e3, true},
-	"local-timestamp-nanos":  {value.Timestamp, 1, 1e6, true},
-	"time-millis":            {value.Duration, 1, 1, false},
-	"time-micros":            {value.Duration, 1, 1e3, false},
-	"duration-millis":        {value.Duration, 1, 1, false},
-}
-
 // A node is an Avro type with its names resolved, so recursive types are cycles.
 type node struct {
 	base base
-	// kind is what its values are once the logical type is applied.
-	kind value.Kind
+	meaning
+	// isAssumed is true of the types that Weir picks for `fields`. Their units and
+	// scales hold for what Weir writes, and say nothing of other producers.
+	isAssumed bool
+	// fullName is a named type's name with its namespace.
+	fullName string
 	// names holds a named type's own name and its aliases, without namespaces.
-	names            []string
-	unit             unit
-	isBigDecimal     bool
-	isUUID           bool
-	precision, scale int
-	size             int
-	symbols          []string
+	names   []string
+	size    int
+	symbols []string
 	// fallback is the symbol that stands for unknown ones, or empty.
 	fallback string
 	elem     *node
@@ -88,10 +66,25 @@ type nodeField struct {
 	defaultValue value.Value
 }
 
+// undeclared stands for the node of a type that comes from no schema.
+var undeclared node
+
+func nodeOf(t *value.Type) *node {
+	n, isDeclared := t.Declared.(*node)
+	if !isDeclared {
+		return &undeclared
+	}
+	return n
+}
+
 func (n *node) String() string {
 	switch {
 	case n.base == avroUnion:
-		return fmt.Sprint(n.branches)
+		labels := make([]string, len(n.branches))
+		for i, branch := range n.branches {
+			labels[i] = branch.label()
+		}
+		return "[" + strings.Join(labels, ", ") + "]"
 	case n.kind != kindOfBase[n.base]:
 		return n.kind.String()
 	default:
@@ -99,8 +92,40 @@ func (n *node) String() string {
 	}
 }
 
+// label tells n from the other branches of a union, in a message.
+func (n *node) label() string { return cmp.Or(n.fullName, n.String()) }
+
+// tag returns the name of n's wrapper in Avro's JSON form.
+func (n *node) tag() string { return cmp.Or(n.fullName, string(n.base)) }
+
+// answersTo reports whether a wrapper may mean n. Libraries differ: some leave
+// the namespace out, and some add the logical type, as in "long.timestamp-millis".
+func (n *node) answersTo(tag string) bool {
+	if n.fullName != "" {
+		return slices.Contains(n.names, withoutNamespace(tag))
+	}
+	carrier, _, _ := strings.Cut(tag, ".")
+	return base(carrier) == n.base
+}
+
+func withoutNamespace(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+func (n *node) isBinary() bool { return n.base == avroBytes || n.base == avroFixed }
+
 func (n *node) isNullable() bool {
 	return n.base == avroNull || slices.ContainsFunc(n.branches, (*node).isNullable)
+}
+
+// choices returns a union's branches apart from null, or else n alone.
+func (n *node) choices() []*node {
+	if n.base != avroUnion {
+		return []*node{n}
+	}
+	return slices.DeleteFunc(slices.Clone(n.branches), (*node).isNullable)
+}
+
+func (n *node) hasSeveralChoices() bool {
+	return len(n.branches) > 2 || len(n.branches) == 2 && !n.isNullable()
 }
 
 type nodeBuilder struct {
@@ -108,11 +133,6 @@ type nodeBuilder struct {
 	zone  *time.Location
 	// defaults wait until every type that they can mention is built.
 	defaults []pendingDefault
-}
-
-type pendingDefault struct {
-	field   *nodeField
-	written *avro.SchemaField
 }
 
 func (b *nodeBuilder) build(written *avro.SchemaNode, namespace string) *node {
@@ -145,6 +165,7 @@ func (b *nodeBuilder) build(written *avro.SchemaNode, namespace string) *node {
 		for i := range written.Fields {
 			f := &written.Fields[i]
 			field := &nodeField{names: append([]string{f.Name}, f.Aliases...), node: b.build(&f.Type, namespace), hasDefault: f.HasDefault}
+			field.node.applyFieldsLogicalType(f)
 			if f.Default != nil {
 				b.defaults = append(b.defaults, pendingDefault{field, f})
 			}
@@ -162,8 +183,9 @@ func (b *nodeBuilder) define(n *node, written *avro.SchemaNode) string {
 		namespace, name = name[:dot], name[dot+1:]
 	}
 	b.named[namespace+"."+name], n.names = n, []string{name}
+	n.fullName = strings.TrimPrefix(namespace+"."+name, ".")
 	for _, alias := range written.Aliases {
-		n.names = append(n.names, alias[strings.LastIndexByte(alias, '.')+1:])
+		n.names = append(n.names, withoutNamespace(alias))
 	}
 	return namespace
 }
@@ -176,50 +198,5 @@ func (b *nodeBuilder) lookUp(name, namespace string) *node {
 			return n
 		}
 	}
-	return &node{base: avroUnion, kind: value.Mixed, names: []string{name}}
-}
-
-func (n *node) applyLogicalType(written *avro.SchemaNode) {
-	switch logical := written.LogicalType; {
-	case n.kind == value.Int && units[logical].per != 0:
-		n.kind, n.unit = units[logical].kind, units[logical]
-	case logical == "decimal" && (n.base == avroBytes || n.base == avroFixed) && written.Precision > 0:
-		n.kind, n.precision, n.scale = value.Decimal, written.Precision, written.Scale
-	case logical == "big-decimal" && n.base == avroBytes:
-		n.kind, n.isBigDecimal = value.Decimal, true
-	case logical == "uuid" && n.size == 16:
-		n.isUUID = true
-	case logical == "duration" && n.size == 12:
-		n.kind = value.Duration
-	}
-}
-
-// finish reads the defaults. They go through their binary form, so that they
-// are converted by the same code as an event's values.
-func (b *nodeBuilder) finish() error {
-	for _, pending := range b.defaults {
-		var err error
-		if pending.field.defaultValue, err = b.readDefault(pending); err != nil {
-			return InField(pending.written.Name, fmt.Errorf("its default cannot be used: %w", err))
-		}
-	}
-	return nil
-}
-
-func (b *nodeBuilder) readDefault(pending pendingDefault) (value.Value, error) {
-	fieldSchema, err := pending.written.Type.Schema(avro.WithLaxNames(nil))
-	if err != nil {
-		return value.Value{}, err
-	}
-	encoded, err := fieldSchema.Encode(pending.written.Default)
-	if err != nil {
-		return value.Value{}, err
-	}
-	p, err := newPlanner(b.zone).plan(pending.field.node, pending.field.node)
-	if err != nil {
-		return value.Value{}, err
-	}
-	c := cursor{data: encoded}
-	v := p.read(&c, true)
-	return v, c.err
+	return &node{base: avroUnion, meaning: meaning{kind: value.Mixed}, names: []string{name}}
 }

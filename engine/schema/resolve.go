@@ -56,16 +56,16 @@ func (pl *planner) plan(w, r *node) (*plan, error) {
 		return p, p.err
 	}
 	if r != nil && r.base == avroUnion && w.base != avroUnion {
-		return pl.plan(w, closestBranch(w, r))
+		return pl.planBranch(w, r)
 	}
 	p := &plan{zone: pl.zone, size: w.size}
 	pl.known[pair] = p
 	switch {
 	case w.base == avroUnion:
 		p.err = pl.planUnion(p, w, r)
-	case r != nil && closeness(w, r) == 0:
-		p.err = fmt.Errorf("%v was written where %v is expected", w, r)
-	case w.base == avroRecord:
+	case r != nil && closenessOf(w, r) == unfit:
+		p.err = fmt.Errorf("%s was written where %s is expected", w.label(), r.label())
+	case w.base == avroRecord && (r == nil || r.kind == value.Record):
 		p.err = pl.planRecord(p, w, r)
 	case w.elem != nil:
 		p.op = map[base]op{avroArray: opArray, avroMap: opMap}[w.base]
@@ -141,41 +141,6 @@ func (pl *planner) planRecord(p *plan, w, r *node) error {
 	return nil
 }
 
-// closestBranch returns the branch of the union r that suits w best.
-func closestBranch(w, r *node) *node {
-	if len(r.branches) == 0 {
-		return &node{base: avroNull}
-	}
-	return slices.MaxFunc(r.branches, func(a, b *node) int { return closeness(w, a) - closeness(w, b) })
-}
-
-// closeness is 0 if r cannot read what w wrote, and higher the better they
-// match. Beyond the specification, it converts where nothing is lost, since
-// `fields` must read whatever schema a producer registered.
-func closeness(w, r *node) int {
-	plain := func(n *node) bool { return n.kind == kindOfBase[n.base] }
-	switch {
-	case w == r:
-		return 7
-	case w.kind == r.kind && w.base == r.base:
-		if len(w.names) == 0 || slices.Contains(r.names, w.names[0]) {
-			return 6
-		}
-		return 5
-	case w.kind == r.kind:
-		return 4
-	case kindOfBase[w.base] == value.Int && kindOfBase[r.base] == value.Int && (plain(w) || plain(r)),
-		w.base == r.base && w.size == r.size && (plain(w) || plain(r)):
-		return 3
-	case w.kind == value.Int && r.kind.IsNumber(), w.kind == value.Float && r.kind == value.Decimal:
-		return 2
-	case w.kind == value.Decimal && r.kind == value.Float:
-		return 1
-	default:
-		return 0
-	}
-}
-
 var opOfBase = map[base]op{
 	avroNull: opNull, avroBoolean: opBool, avroInt: opLong, avroLong: opLong, avroFloat: opFloat,
 	avroDouble: opDouble, avroBytes: opString, avroString: opString, avroFixed: opBytes, avroEnum: opEnum,
@@ -187,24 +152,58 @@ func (p *plan) planScalar(w, r *node) {
 		return
 	}
 	// What the bytes mean is the writer's to say, unless it gave no logical type.
-	meaning := w
-	if w.kind == kindOfBase[w.base] && kindOfBase[w.base] == kindOfBase[r.base] {
-		meaning = r
+	source := w
+	if w.isPlain() && kindOfBase[w.base] == kindOfBase[r.base] {
+		source = r
 	}
+	p.meaning = source.meaning
 	switch {
-	case p.op == opLong && !r.kind.IsNumber():
-		p.op, p.unit = opTime, meaning.unit
-	case r.kind == value.Duration:
-		p.op = opDuration
-	case meaning.kind == value.Decimal && r.kind != value.String:
-		p.op, p.scale, p.isBigDecimal = opDecimal, meaning.scale, meaning.isBigDecimal
-	case w.isUUID || p.isFixed && r.isUUID:
+	case r.kind == value.Timestamp || r.kind == value.Duration:
+		p.planTime(w, r, source)
+	case source.kind == value.Decimal && r.kind != value.String:
+		p.op = opDecimal
+	case w.isUUID || r.isUUID && w.isBinary():
 		p.op = opUUID
-	case p.op == opString && (r.base == avroBytes || r.base == avroFixed):
+	case p.op == opString && r.isBinary() && !r.isUUID:
 		p.op = opBytes
 	}
-	if r.base == avroEnum && w != r || r.kind.IsNumber() && meaning.kind.IsNumber() && meaning.kind != r.kind {
-		inner := *p
-		*p = plan{op: opConvert, elem: &inner, target: r}
+	if r.base == avroEnum && w != r || r.kind.IsNumber() && source.kind.IsNumber() && source.kind != r.kind {
+		p.convertWith(func(v value.Value) (value.Value, error) { return convert(v, r) })
 	}
+}
+
+// planTime reads a timestamp or duration whose meaning is that of source, which is w or r.
+func (p *plan) planTime(w, r, source *node) {
+	switch {
+	case w.base == avroFixed:
+		p.op = opDuration
+	case w.base == avroDouble:
+		p.convertWith(source.readCount)
+	case w.base == avroString:
+		t, zone := &value.Type{Kind: r.kind, Declared: source}, p.zone
+		p.convertWith(func(text value.Value) (value.Value, error) { return cellOf(text.Str()).parse(t, zone) })
+	case r.kind == value.Timestamp && source != w && r.isAssumed:
+		p.op, p.takesMillis = opEpoch, true
+	default:
+		p.op = opTime
+		p.meaning.isLocal = source.isLocal || source.hasNoZone && r.isLocal
+		p.takesMillis = r.kind == value.Timestamp && source.unit == millis && !p.meaning.isLocal
+	}
+}
+
+// convertWith passes what p reads through convert.
+func (p *plan) convertWith(convert func(value.Value) (value.Value, error)) {
+	inner := *p
+	*p = plan{op: opConvert, elem: &inner, convert: convert}
+}
+
+// decode reads one value of n from its binary form.
+func (n *node) decode(data []byte, zone *time.Location) (value.Value, error) {
+	p, err := newPlanner(zone).plan(n, n)
+	if err != nil {
+		return value.Value{}, err
+	}
+	c := cursor{data: data}
+	v := p.read(&c, true)
+	return v, c.err
 }

@@ -3,8 +3,10 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +42,9 @@ type Schema struct {
 	root *node
 	// zone places Avro's dates and local timestamps.
 	zone *time.Location
+	// badDefault is a fault only in the project's own schemas: the defaults of a
+	// writer's are never used, and databases have ones such as "0000-00-00".
+	badDefault error
 }
 
 // A Decoder turns an event's bytes into a row. It is safe to share.
@@ -107,13 +112,11 @@ func parse(zone *time.Location, text string, referenced []string) (*Schema, erro
 		}
 		s.root = b.build(parsed.Root(), "")
 	}
-	if s.root.base != avroRecord {
+	if s.root.kind != value.Record {
 		return nil, fmt.Errorf(`an event's schema must have the type "record", not %q`, s.root.base)
 	}
-	if err := b.finish(); err != nil {
-		return nil, err
-	}
-	types := typeBuilder{open: map[*node]bool{}}
+	s.badDefault = b.readDefaults()
+	types := newTypeBuilder()
 	s.Type = types.build(s.root, 0)
 	if types.err != nil {
 		return nil, types.err
@@ -125,6 +128,9 @@ func parse(zone *time.Location, text string, referenced []string) (*Schema, erro
 func Filler(t *value.Type) value.Value {
 	if t.Nullable {
 		return value.Value{}
+	}
+	if len(t.Branches) > 1 {
+		return Filler(simplestBranch(t))
 	}
 	switch t.Kind {
 	case value.Bool:
@@ -154,6 +160,17 @@ func Filler(t *value.Type) value.Value {
 		return value.OfString(t.Symbols[0])
 	}
 	return value.OfString("")
+}
+
+// isFiller reports whether v is what Filler gives where it knows only the kind Mixed.
+func isFiller(v value.Value) bool { return v.Kind() == value.String && v.Str() == "" }
+
+// simplestBranch prefers the first scalar, and takes a record inside itself last.
+func simplestBranch(union *value.Type) *value.Type {
+	const lastScalar = value.List - 1
+	return slices.MinFunc(union.Branches, func(a, b *value.Type) int {
+		return cmp.Compare(max(a.Kind, lastScalar), max(b.Kind, lastScalar))
+	})
 }
 
 // LeftOut returns what a field gets when a row leaves it out: its default, nil or a filler.

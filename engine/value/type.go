@@ -1,5 +1,7 @@
 package value
 
+import "fmt"
+
 // A Type is what is known of a value before it is computed.
 type Type struct {
 	Kind     Kind
@@ -10,6 +12,14 @@ type Type struct {
 	Fields []*Field
 	// Symbols are the only texts that an enum, which is a String, can have.
 	Symbols []string
+	// IsUnion is true if the schema has a union here, even one of a single type and null.
+	IsUnion bool
+	// Branches are the types of a union of several, apart from null. A record that
+	// is met inside itself has one, which is that record: so types can be cycles.
+	Branches []*Type
+	// Declared is the type as its schema has it, with the unit, scale and names
+	// that reading it from text needs. A computed type has none.
+	Declared fmt.Stringer
 }
 
 // A Field is one member of a record. Each place in a schema has a Field of its

@@ -42,7 +42,7 @@ func (k Kind) IsNumber() bool { return k >= Int && k <= Decimal }
 type Value struct {
 	kind  Kind
 	scale uint8
-	// n is the number, or a string's or list's length.
+	// n is the number, a string's or list's length, or a map's Branch.
 	n int64
 	// p points to string bytes, list items, a mapping or a wide decimal.
 	p unsafe.Pointer
@@ -87,6 +87,23 @@ func OfList(items []Value) Value {
 // in the schema's order; a map's must be sorted, so that results repeat.
 func OfMap(names []string, items []Value) Value {
 	return Value{kind: Map, p: unsafe.Pointer(&mapping{names, items})}
+}
+
+// InBranch notes which branch of a union a record or a map was read from, so that
+// it can be written to the same one. Nothing else heeds it, and it is not stored.
+func (v Value) InBranch(index int) Value {
+	if v.kind == Map {
+		v.n = int64(max(index, 0))
+	}
+	return v
+}
+
+// Branch returns what InBranch noted, or 0.
+func (v Value) Branch() int {
+	if v.kind != Map {
+		return 0
+	}
+	return int(v.n)
 }
 
 // Kind returns what v holds.
