@@ -2,7 +2,6 @@ package eventfile
 
 import (
 	"bufio"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -35,20 +34,14 @@ func (r *reader) readCSV(text *bufio.Reader, sample string, reopen func() *bufio
 			t.unknown = append(t.unknown, c.name)
 		}
 	}
-	records, limit := h.records(text)
-	for line := h.line; ; limit.sinceRow = 0 {
-		cells, err := records.Read()
+	rows := h.rowsBelow(text)
+	for {
+		cells, line, err := rows.next()
 		if err == io.EOF {
 			return nil
-		} else if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-			return r.problem(h.line+syntax.StartLine, syntax.Err.Error()+"; put the whole cell in quotes, and double each quote inside it")
-		} else if err != nil {
-			return r.problem(line+1, err.Error())
 		}
-		line, _ = records.FieldPos(0)
-		line += h.line
-		for i, cell := range cells {
-			cells[i] = strings.TrimSpace(cell)
+		if err != nil {
+			return r.problem(line, err.Error())
 		}
 		if !t.holdsEvent(cells) || t.skipsCells(cells) {
 			continue
@@ -61,29 +54,38 @@ func (r *reader) readCSV(text *bufio.Reader, sample string, reopen func() *bufio
 }
 
 // holdsEvent is false for an empty row, and for the header where joined files repeat it.
-func (t *table) holdsEvent(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) &&
-		!slices.EqualFunc(cells, t.columns, func(cell string, c column) bool { return strings.TrimPrefix(cell, "\ufeff") == c.name })
+func (t *table) holdsEvent(cells []cell) bool {
+	isName := func(c cell, of column) bool { return strings.TrimPrefix(c.text, "\ufeff") == of.name }
+	if slices.EqualFunc(cells, t.columns, isName) {
+		return false
+	}
+	// Some programs quote every cell, also in an empty row.
+	return slices.ContainsFunc(cells, func(c cell) bool { return c.text != "" }) || slices.EqualFunc(cells, t.columns, cell.isTextOf)
 }
 
-func (t *table) fill(row *Row, cells []string) error {
+// isTextOf reports whether the cell is a text in quotes, which nothing may change.
+func (c cell) isTextOf(of column) bool {
+	return c.isQuoted && of.field != nil && schema.TakesAsText(c.quoted, of.field.Type)
+}
+
+func (t *table) fill(row *Row, cells []cell) error {
 	if len(cells) > len(t.columns) {
 		return fmt.Errorf("the row has %d cells and the header %d; put a value that holds %q in quotes", len(cells), len(t.columns), t.delimiter)
 	}
 	row.Unknown = t.unknown
 	var nested []leaf
 	for i, c := range t.columns {
-		var cell string
+		var written cell
 		if i < len(cells) {
-			cell = cells[i]
+			written = cells[i]
 		}
 		if name, isExtra := c.extra(); isExtra {
-			row.setExtra(name, cell)
+			row.setExtra(name, written.text)
 		}
 		if c.field == nil {
 			continue
 		}
-		v, err := t.parseCell(cell, i)
+		v, err := t.parseCell(written, i)
 		if err == nil && len(c.path) == 1 {
 			row.Values[c.path[0]], err = orDefault(v, c.field)
 		} else if err == nil && !v.IsNil() {
@@ -156,15 +158,16 @@ var (
 	nullWords = []string{"null", "NULL", `\N`, "NA", "N/A", "n/a", "#N/A", "NaN", "None"}
 )
 
-func (t *table) parseCell(cell string, index int) (value.Value, error) {
+func (t *table) parseCell(written cell, index int) (value.Value, error) {
 	c := t.columns[index]
 	kind := c.field.Type.Kind
-	if !diag.IsText(cell) {
+	if !diag.IsText(written.text) {
 		return value.Value{}, errors.New(diag.NotUTF8)
 	}
-	if strings.HasPrefix(cell, "=") || strings.HasPrefix(cell, "'") {
-		cell = guardedText.ReplaceAllString(cell, "$1$2")
+	if written.isTextOf(c) {
+		return value.OfString(strings.TrimPrefix(written.quoted, guardInQuotes)), nil
 	}
+	cell := unguarded(written.text)
 	if v, ok := t.ownTime(cell, c.field.Type); ok && len(c.path) == 1 {
 		return v, nil
 	}

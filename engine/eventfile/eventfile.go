@@ -106,7 +106,7 @@ func (r *reader) readFile(file *os.File) error {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")), bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return r.problem(0, "this is a workbook or an archive; unpack it, or save it as CSV")
 	}
-	text := tidyText(raw)
+	text := decodedText(raw)
 	sample, err := text.Peek(sampleBytes)
 	if err != nil && err != io.EOF {
 		return r.problem(0, err.Error())
@@ -115,9 +115,9 @@ func (r *reader) readFile(file *os.File) error {
 	case len(content) == 0:
 		return r.problem(0, "the file is empty")
 	case content[0] == '{' || content[0] == '[':
-		return r.readJSON(text)
+		return r.readJSON(&tidyReader{in: text})
 	default:
-		return r.readCSV(text, string(sample), func() *bufio.Reader { return tidyText(io.NewSectionReader(file, 0, math.MaxInt64)) })
+		return r.readCSV(text, string(sample), func() *bufio.Reader { return decodedText(io.NewSectionReader(file, 0, math.MaxInt64)) })
 	}
 }
 

@@ -17,7 +17,7 @@ func TestAGuardedCellIsNoFormulaAndReadsBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, text := range []string{"=1+1", "+48500", "-x", "@x", "\tx", " =x", "\n=x", "'=x", "' =x", `="007"`, "it's", "'plain"} {
+	for _, text := range []string{"=1+1", "+48500", "-x", "@x", "\tx", " =x", "\n=x", "'=x", "' =x", `="007"`, "it's", "'plain", "+5 GB, enjoy ", "'-a,b", "=a\r\nb", "'\u2060=x", "'\u2060a,b"} {
 		cell := eventfile.GuardCell(text)
 		if strings.ContainsAny(strings.TrimSpace(cell)[:1], "=+-@") {
 			t.Errorf("%q is written as the formula %q", text, cell)

@@ -2,9 +2,7 @@ package eventfile
 
 import (
 	"bufio"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -18,10 +16,13 @@ const maxTitleLines = 50
 
 // A header is the line of a CSV file that names the most fields.
 type header struct {
-	line      int
-	delimiter rune
-	columns   []column
-	matches   int
+	// line and lastLine differ if a quoted name holds a line break.
+	line, lastLine int
+	delimiter      byte
+	columns        []column
+	matches        int
+	// fault is why the line is not valid CSV to its end.
+	fault error
 }
 
 type column struct {
@@ -38,31 +39,34 @@ func (c column) extra() (string, bool) {
 	return strings.ToLower(c.name), true
 }
 
-func newCSVReader(text io.Reader, delimiter rune) *csv.Reader {
-	records := csv.NewReader(text)
-	records.Comma, records.FieldsPerRecord, records.TrimLeadingSpace, records.ReuseRecord = delimiter, -1, delimiter != '\t', true
-	return records
+func splitText(text string) *splitter {
+	return &splitter{in: bufio.NewReader(strings.NewReader(text))}
 }
 
 func (r *reader) findHeader(sample string) (header, error) {
 	var best header
-	line := 0
-	for text := range strings.Lines(sample) {
-		if line++; line > maxTitleLines {
-			break
-		}
-		for _, delimiter := range ",;\t|" {
+	lines, below := splitText(sample), sample
+	for lines.line < maxTitleLines && lines.readLine() == nil {
+		for _, delimiter := range []byte(",;\t|") {
+			row := splitText(below)
+			row.delimiter = delimiter
 			// A title need not be valid CSV.
-			cells, _ := newCSVReader(strings.NewReader(text), delimiter).Read()
-			if h := r.headerOf(cells); h.matches > best.matches || h.matches > 0 && h.matches == best.matches && line == best.line && len(h.columns) > len(best.columns) {
-				best, best.line, best.delimiter = h, line, delimiter
+			cells, _, err := row.next()
+			h := r.headerOf(cells)
+			h.line, h.lastLine, h.delimiter, h.fault = lines.line, lines.line+row.line-1, delimiter, err
+			if h.isBetterThan(best) {
+				best = h
 			}
 		}
+		below = below[len(lines.rest):]
 	}
 	if first, _, _ := strings.Cut(sample, "\n"); best.matches == 0 && !diag.IsText(first) {
 		return best, r.problem(1, diag.NotUTF8)
 	} else if best.matches == 0 {
 		return best, r.problem(1, "no header names a field; start with a line like "+strings.Join(r.schema.Type.FieldNames(), ","))
+	}
+	if best.fault != nil {
+		return best, r.problem(best.line, best.fault.Error())
 	}
 	used := slices.DeleteFunc(slices.Clone(best.columns), func(c column) bool { return c.field == nil })
 	for i, a := range used {
@@ -75,9 +79,13 @@ func (r *reader) findHeader(sample string) (header, error) {
 	return best, nil
 }
 
-func (r *reader) headerOf(cells []string) (h header) {
+func (h header) isBetterThan(best header) bool {
+	return h.matches > best.matches || h.matches > 0 && h.matches == best.matches && h.line == best.line && len(h.columns) > len(best.columns)
+}
+
+func (r *reader) headerOf(cells []cell) (h header) {
 	for _, cell := range cells {
-		c := column{name: strings.TrimSpace(cell)}
+		c := column{name: cell.text}
 		if _, isExtra := c.extra(); !isExtra {
 			c.path, c.field = findField(r.schema.Type, c.name)
 		}
@@ -102,12 +110,11 @@ func findField(record *value.Type, name string) (path schema.Path, field *value.
 	return path, field
 }
 
-// records returns a reader of the rows below the header.
-func (h header) records(text *bufio.Reader) (*csv.Reader, *rowLimit) {
-	for range h.line {
+func (h header) rowsBelow(text *bufio.Reader) *splitter {
+	rows := &splitter{in: text, delimiter: h.delimiter}
+	for range h.lastLine {
 		// The sample held the start of these lines. An error comes again with the rows.
-		_, _ = text.ReadString('\n')
+		_ = rows.readLine()
 	}
-	limit := &rowLimit{Reader: text}
-	return newCSVReader(limit, h.delimiter), limit
+	return rows
 }

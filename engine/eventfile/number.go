@@ -86,15 +86,14 @@ func (t *table) plainNumber(cell string, column int) (string, error) {
 func (h header) findMarks(text *bufio.Reader) []mark {
 	marks := make([]mark, len(h.columns))
 	var inFile mark
-	records, limit := h.records(text)
+	rows := h.rowsBelow(text)
 	// An error is reported when the rows get to it.
-	for cells, err := records.Read(); err == nil; cells, err = records.Read() {
-		limit.sinceRow = 0
+	for cells, _, err := rows.next(); err == nil; cells, _, err = rows.next() {
 		for i, cell := range cells[:min(len(cells), len(marks))] {
-			if field := h.columns[i].field; field == nil || !field.Type.Kind.IsNumber() || !strings.ContainsAny(cell, ".,") {
+			if field := h.columns[i].field; field == nil || !field.Type.Kind.IsNumber() || !strings.ContainsAny(cell.text, ".,") {
 				continue
 			}
-			if m := marksOf(strings.TrimSpace(cell)); m != either {
+			if m := marksOf(cell.text); m != either {
 				marks[i] |= m
 				inFile |= m
 			}

@@ -42,7 +42,7 @@ func (r *reader) skipsObject(object []byte) bool {
 	return !r.takes(named.Source)
 }
 
-func (t *table) skipsCells(cells []string) bool {
+func (t *table) skipsCells(cells []cell) bool {
 	if t.takes == nil {
 		return false
 	}
@@ -53,5 +53,5 @@ func (t *table) skipsCells(cells []string) bool {
 	if i < 0 || i >= len(cells) {
 		return !t.takes("")
 	}
-	return !t.takes(cells[i])
+	return !t.takes(cells[i].text)
 }

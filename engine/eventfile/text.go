@@ -8,11 +8,11 @@ import (
 	"github.com/weirlab/weir/engine/diag"
 )
 
-// tidyText returns r as UTF-8 lines that end in "\n" with no space before it.
-func tidyText(r io.Reader) *bufio.Reader {
-	return bufio.NewReaderSize(&tidyReader{in: bufio.NewReader(diag.Decoded(r))}, sampleBytes)
+func decodedText(r io.Reader) *bufio.Reader {
+	return bufio.NewReaderSize(diag.Decoded(r), sampleBytes)
 }
 
+// A tidyReader gives JSON as lines that end in "\n" with no space before it.
 type tidyReader struct {
 	in *bufio.Reader
 	// spaces are held back until it is known that they do not end a line.
@@ -20,7 +20,7 @@ type tidyReader struct {
 	afterCR bool
 }
 
-// Read also ends a line at a lone "\r", as old Mac spreadsheets do.
+// Read also ends a line at a lone "\r".
 func (t *tidyReader) Read(p []byte) (n int, err error) {
 	for n < len(p) {
 		if t.spaces == 0 && !t.afterCR {
@@ -49,9 +49,12 @@ func (t *tidyReader) Read(p []byte) (n int, err error) {
 	return n, nil
 }
 
+// searchBytes bounds the search ahead, which starts anew at every line that changes.
+const searchBytes = 4096
+
 // copyTidy copies buffered bytes, up to the first that may need a change.
 func (t *tidyReader) copyTidy(p []byte) int {
-	text, _ := t.in.Peek(min(len(p), t.in.Buffered()))
+	text, _ := t.in.Peek(min(len(p), t.in.Buffered(), searchBytes))
 	text, _, _ = bytes.Cut(text, []byte("\r"))
 	text, _, _ = bytes.Cut(text, []byte(" \n"))
 	n, _ := t.in.Discard(copy(p, bytes.TrimRight(text, " ")))
