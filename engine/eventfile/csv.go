@@ -37,7 +37,7 @@ func (r *reader) readCSV(text *bufio.Reader, sample string, reopen func() *bufio
 	rows := h.rowsBelow(text)
 	for {
 		cells, line, err := rows.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {

@@ -103,7 +103,7 @@ func (s *splitter) readQuoted() (string, error) {
 			continue
 		}
 		err := s.readLine()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return "", errOpenQuote
 		}
 		if err != nil {

@@ -296,11 +296,15 @@ func BenchmarkCodecs(b *testing.B) {
 	s, row := transaction()
 	binaryBody, jsonBody := must(s.AppendAvro(nil, row)), must(s.AppendJSON(nil, row))
 	avroDecoder, jsonDecoder := must(s.AvroDecoder(s, nil)), s.JSONDecoder(nil, time.UTC)
+	inMicros := must(FromAvro(strings.Replace(s.Avro, "timestamp-millis", "timestamp-micros", 1)))
+	microsBody, microsDecoder := must(inMicros.AppendAvro(nil, row)), must(s.AvroDecoder(inMicros, nil))
 	buffer := make([]byte, 0, 256)
 	for name, run := range map[string]func() error{
-		"decode-avro": func() error { return avroDecoder.Decode(binaryBody, row) },
-		"decode-json": func() error { return jsonDecoder.Decode(jsonBody, row) },
-		"encode-avro": func() error { _, err := s.AppendAvro(buffer, row); return err },
+		"decode-avro":   func() error { return avroDecoder.Decode(binaryBody, row) },
+		"decode-json":   func() error { return jsonDecoder.Decode(jsonBody, row) },
+		"decode-micros": func() error { return microsDecoder.Decode(microsBody, row) },
+		"encode-json":   func() error { _, err := s.AppendJSON(buffer, row); return err },
+		"encode-avro":   func() error { _, err := s.AppendAvro(buffer, row); return err },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

@@ -45,15 +45,16 @@ const (
 type plan struct {
 	op      op
 	isFixed bool
-	// takesMillis is true if a recent number of milliseconds is a timestamp as it is.
-	takesMillis bool
-	size        int
-	meaning     meaning
-	zone        *time.Location
-	symbols     []string
-	branches    []*plan
-	elem        *plan
-	convert     func(value.Value) (value.Value, error)
+	// takesMillis and takesMicros are true if a recent number of that unit is a
+	// timestamp with no more ado.
+	takesMillis, takesMicros bool
+	size                     int
+	meaning                  meaning
+	zone                     *time.Location
+	symbols                  []string
+	branches                 []*plan
+	elem                     *plan
+	convert                  func(value.Value) (value.Value, error)
 	// steps, fills and names are a record's.
 	steps []step
 	fills []fill
@@ -116,6 +117,8 @@ func readFields(c *cursor, steps []step, fills []fill, row []value.Value) {
 			v = value.OfString(wire.View(data[at-int(n) : at]))
 		case s.plan.takesMillis && isRecentMillis(n):
 			v, at = value.OfTime(n), at+size
+		case s.plan.takesMicros && isRecentMillis(n/1e3):
+			v, at = value.OfTime(n/1e3), at+size
 		default:
 			c.at = at
 			if v = s.plan.read(c, keep); c.err != nil {
@@ -154,7 +157,7 @@ func (p *plan) read(c *cursor, keep bool) value.Value {
 		return p.readDecimal(c)
 	case opUnion:
 		if index := c.index(len(p.branches), "union"); c.err == nil {
-			return p.branches[index].read(c, keep)
+			return p.branches[index].read(c, keep).InBranch(int(index))
 		}
 	case opEnum:
 		if index := c.index(len(p.symbols), "enum"); c.err == nil {

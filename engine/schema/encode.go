@@ -46,9 +46,13 @@ func (s *Schema) AppendJSON(dst []byte, row []value.Value) ([]byte, error) {
 		if row[i].IsNil() && !field.Type.Nullable {
 			return dst, InField(field.Name, ErrEmpty)
 		}
-		v, err := withWrappers(row[i], field.Type)
-		if err != nil {
-			return dst, InField(field.Name, err)
+		v := row[i]
+		if field.Type.Kind >= value.List || len(field.Type.Branches) > 0 {
+			var err error
+			v, err = withWrappers(v, field.Type)
+			if err != nil {
+				return dst, InField(field.Name, err)
+			}
 		}
 		if i > 0 {
 			out = append(out, ',')

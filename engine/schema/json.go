@@ -147,6 +147,13 @@ func (r *jsonReader) value(t *value.Type, keep bool) (value.Value, error) {
 	if err != nil {
 		return value.Value{}, err
 	}
+	// Nearly every value needs no choice, and the calls on the way to one take time.
+	if t.Kind != value.Mixed && t.Branches == nil && r.strain == nil && (next != '"' || !nodeOf(t).isBinary()) {
+		if t.Kind == value.String && t.Symbols == nil {
+			return value.OfString(text), nil
+		}
+		return scalar{text: text, token: next}.parseSpelled(t, r.zone)
+	}
 	return r.scalar(scalar{text: text, token: next}, t)
 }
 

@@ -64,32 +64,42 @@ func (n *node) decodeBytes(data []byte) (value.Value, error) {
 // chooseDecimal reads s as the bytes of a decimal, or else returns what it gave
 // as a number. "1250" is a number and also base64, so it can be ambiguous.
 func (s scalar) chooseDecimal(n *node, number value.Value, notNumber error) (value.Value, error) {
+	isNumber := notNumber == nil && !number.IsNil()
 	// Bytes spell a point followed by just the scale's digits too seldom to matter.
-	if notNumber == nil && n.scale > 0 && int(number.Scale()) == n.scale {
+	if isNumber && n.scale > 0 && int(number.Scale()) == n.scale {
 		return number, nil
 	}
+	packed, isPacked := s.packedDecimal(n)
+	switch {
+	case !isPacked:
+		return number, notNumber
+	case isNumber:
+		return packed, fmt.Errorf("%s is ambiguous: it is a number, and also the bytes of %s; write the number without quotes", diag.Quote(s.text), packed.Text(nil))
+	default:
+		return packed, nil
+	}
+}
+
+// packedDecimal returns the decimal whose bytes s holds, if it is within n's precision.
+func (s scalar) packedDecimal(n *node) (packed value.Value, isPacked bool) {
 	data, isBytes := s.avroBytes()
 	if !isBytes && n.isBase64 {
-		var err error
-		data, err = base64.StdEncoding.Strict().DecodeString(s.text)
-		isBytes = err == nil
+		data, isBytes = fromBase64(s.text)
 	}
 	if !isBytes || len(data) == 0 {
-		return number, notNumber
+		return packed, false
 	}
 	packed, err := n.decodeBytes(data)
 	if err == nil {
-		// This holds it to the precision.
 		_, err = appendDecimal(nil, n, packed)
 	}
-	switch {
-	case err != nil:
-		return number, notNumber
-	case notNumber != nil || number.IsNil():
-		return packed, nil
-	default:
-		return packed, fmt.Errorf("%s is ambiguous: it is a number, and also the bytes of %s; write the number without quotes", diag.Quote(s.text), packed.Text(nil))
-	}
+	return packed, err == nil
+}
+
+func fromBase64(text string) (data []byte, isBase64 bool) {
+	data, err := base64.StdEncoding.Strict().DecodeString(text)
+	// The library passes over line ends, which are bytes like any other in Avro's form.
+	return data, err == nil && !strings.ContainsAny(text, "\r\n")
 }
 
 // scaleAndValue is how JSON holds Debezium's VariableScaleDecimal.
@@ -108,9 +118,7 @@ func (r *jsonReader) scaledDecimal() (value.Value, error) {
 		return value.Value{}, err
 	}
 	scale, text := members[0].Int(), members[1].Str()
-	unscaled, err := base64.StdEncoding.Strict().DecodeString(text)
-	// The library passes over line ends, which are bytes like any other in Avro's form.
-	isBytes := err == nil && !strings.ContainsAny(text, "\r\n")
+	unscaled, isBytes := fromBase64(text)
 	if !isBytes {
 		unscaled, isBytes = scalar{text: text, isBytes: true}.avroBytes()
 	}

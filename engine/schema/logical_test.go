@@ -101,6 +101,7 @@ func TestEveryLogicalTypeInEveryFormat(t *testing.T) {
 		{logical("int", "date"), "timestamp", `-1`, `"1969-12-30T23:00:00.000Z"`},
 		{logical("long", "timestamp-millis"), "timestamp", `8640000000`, `"1970-04-11T00:00:00.000Z"`},
 		{logical("long", "timestamp-micros"), "timestamp", `631152000000000`, utc},
+		{logical("long", "timestamp-micros"), "timestamp", `1740823200000999`, `"2025-03-01T10:00:00.000Z"`},
 		{logical("long", "timestamp-micros"), "timestamp", `-1`, `"1969-12-31T23:59:59.999Z"`},
 		{logical("long", "timestamp-nanos"), "timestamp", `631152000000000000`, utc},
 		{logical("long", "local-timestamp-millis"), "timestamp", `1740823200000`, `"2025-03-01T09:00:00.000Z"`},

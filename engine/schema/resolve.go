@@ -183,11 +183,12 @@ func (p *plan) planTime(w, r, source *node) {
 		t, zone := &value.Type{Kind: r.kind, Declared: source}, p.zone
 		p.convertWith(func(text value.Value) (value.Value, error) { return cellOf(text.Str()).parse(t, zone) })
 	case r.kind == value.Timestamp && source != w && r.isAssumed:
-		p.op, p.takesMillis = opEpoch, true
+		p.op, p.takesMillis, p.takesMicros = opEpoch, true, true
 	default:
 		p.op = opTime
 		p.meaning.isLocal = source.isLocal || source.hasNoZone && r.isLocal
-		p.takesMillis = r.kind == value.Timestamp && source.unit == millis && !p.meaning.isLocal
+		isInstant := r.kind == value.Timestamp && !p.meaning.isLocal
+		p.takesMillis, p.takesMicros = isInstant && source.unit == millis, isInstant && source.unit == micros
 	}
 }
 

@@ -30,8 +30,7 @@ func (s scalar) isJSONString() bool { return s.token == '"' && !s.isCell }
 
 // parse reads s as a t, which is no union of several.
 func (s scalar) parse(t *value.Type, zone *time.Location) (value.Value, error) {
-	n := nodeOf(t)
-	if n.isBinary() && s.isJSONString() {
+	if s.isJSONString() && nodeOf(t).isBinary() {
 		return s.parseBinary(t, zone)
 	}
 	return s.parseSpelled(t, zone)

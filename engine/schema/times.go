@@ -25,6 +25,10 @@ func (s scalar) parseTimestamp(n *node, zone *time.Location) (value.Value, error
 	if err != nil {
 		return value.Value{}, ambiguousTime(s.text)
 	}
+	// The commonest form is spared the checks below, which it would pass.
+	if isRecentMillis(count) && (!n.statesUnit() || n.unit == millis && !n.isLocal) {
+		return value.OfTime(count), nil
+	}
 	bySize, isClear := unitBySize(count)
 	hasFraction := strings.Trim(fraction, "0") != ""
 	if n.statesUnit() {

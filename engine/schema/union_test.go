@@ -93,6 +93,10 @@ func TestJSONFindsItsBranch(t *testing.T) {
 		if body[0] != 2*c.branch {
 			t.Errorf("%s %s: it is written to branch %d, want %d", c.avroType, c.written, body[0]/2, c.branch)
 		}
+		again := must(s.AppendAvro(nil, []value.Value{must(fromAvro(s, nil, body))}))
+		if !slices.Equal(again, body) {
+			t.Errorf("%s %s: %v is written again as %v", c.avroType, c.written, body, again)
+		}
 		for _, back := range []value.Value{must(fromAvro(s, nil, body)), must(fromJSON(s, must(s.AppendJSON(nil, []value.Value{v}))))} {
 			if back.Kind() != v.Kind() || !looksSame(back, v) {
 				t.Errorf("%s %s: it comes back as the %v %s", c.avroType, c.written, back.Kind(), shown(back, nil))
