@@ -158,6 +158,32 @@ var definitions = []*Definition{{
 			above(over(latest, tm.AuditSurplus.By(tm.SourceLabel)), l.threshold),
 		}
 	},
+}, {
+	Name: "RecordsLost", Severity: "critical", Dashboard: "sources",
+	Summary: "Records of {{ $labels.source }} were deleted before they were read",
+	subject: tm.SourceLabel, scale: count,
+	tests: func(l limits) []Test {
+		return []Test{above(over(latest, tm.RecentlyLost.By(tm.SourceLabel)), l.threshold)}
+	},
+}, {
+	Name: "ClockWrong", Severity: "critical", Dashboard: "checkpoints",
+	Summary: "The clock of worker {{ $labels.worker }} differs from the brokers'",
+	scale:   duration, defaults: limits{threshold: 30},
+	tests: func(l limits) []Test {
+		return []Test{above(over(latest, tm.ClockSkew.By(tm.WorkerLabel)), l.threshold)}
+	},
+}, {
+	Name: "ServiceFailing", Severity: "critical", Dashboard: "triggers",
+	Summary: "Calls to {{ $labels.service }} fail",
+	subject: tm.ServiceLabel, scale: share, defaults: limits{threshold: 0.5, wait: 2 * calendar.Minute},
+	tests: exceedsShare(tm.FailedServiceCalls, tm.ServiceCalls, tm.ServiceLabel, steady),
+}, {
+	Name: "ServiceDelaying", Severity: "critical", Dashboard: "triggers",
+	Summary: "{{ $labels.service }} holds its triggers back",
+	subject: tm.ServiceLabel, scale: duration, defaults: limits{threshold: 120, wait: 2 * calendar.Minute},
+	tests: func(l limits) []Test {
+		return []Test{above(over(latest, tm.ServiceDelay.By(tm.ServiceLabel)), l.threshold)}
+	},
 }}
 
 // Definitions returns every alert.

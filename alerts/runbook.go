@@ -43,7 +43,7 @@ var runbook = map[string]Entry{
 		Fires:  "when any event of a source has failed in the last 15 minutes.",
 		Impact: "A `malformed` or `ahead` event reaches no trigger. One that fails in `evaluation` or on a `service` is lost to that trigger only.",
 		Check:  "The panel gives the reason. The rejects topic has each event with its bytes, position, trigger and error.",
-		Fix:    "`malformed`: fix the producer, or register its schema. `ahead`: fix its clock. `evaluation`: correct the trigger and submit it again. `service`: restore the service.",
+		Fix:    "`malformed`: fix the producer, or register its schema. `ahead`: fix its clock. `evaluation`: correct the trigger and submit it again. `service`: correct its answer for that key.",
 	},
 	"LateEvents": {
 		Fires:  "when more than 0.1% of a source's events in the last 15 minutes were late.",
@@ -98,5 +98,29 @@ var runbook = map[string]Entry{
 		Impact: "Missing events triggered nothing. Surplus ones may be duplicates, which count twice.",
 		Check:  "`weir audit` names the minute, the producer and the entities. A producer that died before its report shows as surplus.",
 		Fix:    "Missing: find the send errors in that producer's log. Surplus: turn on its idempotence, or put a `cooldown` by event id in the triggers.",
+	},
+	"RecordsLost": {
+		Fires:  "when a worker has found, in the last 15 minutes, that records were deleted before it had read them.",
+		Impact: "No trigger has seen those events, and `not_followed_by` may have fired for want of them. If the source is the notifications topic, a webhook never got some.",
+		Check:  "The worker's log names the partition and the number. Compare the topic's retention with how long the engine or the webhook was away or behind.",
+		Fix:    "Raise the retention above the longest outage that you plan for. The records themselves can only come from their producer.",
+	},
+	"ClockWrong": {
+		Fires:  "when a worker's clock is more than 30 seconds from that of every broker that it has asked.",
+		Impact: "That worker hands its shards to the others and waits. If all workers do, nothing is sent; nothing is lost.",
+		Check:  "The worker's log says by how much, and which way. If every worker reports the same, suspect the brokers' clocks.",
+		Fix:    "Repair the machine's time service. The worker then joins again by itself.",
+	},
+	"ServiceFailing": {
+		Fires:  "when more than 50% of the calls to a service over 5 minutes have failed, for 2 minutes.",
+		Impact: "The triggers that ask it wait, and no others. With `on_error: fail` or `miss`, their events fail or go on without an answer.",
+		Check:  "The worker's log has the error. A refused login counts as an outage.",
+		Fix:    "Restore the service or its login. The triggers then catch up by themselves.",
+	},
+	"ServiceDelaying": {
+		Fires:  "when a service has held its triggers more than 2 minutes behind their watermark, for 2 minutes.",
+		Impact: "Their notifications are late by as much, those with `expires` are withheld, and their events pile up as state.",
+		Check:  "If ServiceFailing fires too, start there. Otherwise the service is too slow for the rate: a worker gets `concurrency` answers in the time of one call.",
+		Fix:    "Raise the service's `concurrency` or `cache`, put a filter before the lookup, or keep the data in a table.",
 	},
 }

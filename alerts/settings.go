@@ -81,7 +81,7 @@ func (r *settingsReader) routing(n *yamldoc.Node) {
 		}
 	}
 	taken := []string{"severity", "alertname", telemetry.ProjectLabel, telemetry.WorkerLabel, telemetry.SourceLabel,
-		telemetry.PartitionLabel, telemetry.TriggerLabel, telemetry.ChannelLabel}
+		telemetry.PartitionLabel, telemetry.TriggerLabel, telemetry.ChannelLabel, telemetry.ServiceLabel}
 	for _, entry := range r.Entries(n.Get("labels")) {
 		name, text := entry.Key.Text, r.Text(entry.Value)
 		switch {
@@ -180,6 +180,10 @@ func (r *settingsReader) subject(label string, n *yamldoc.Node) string {
 	case telemetry.ChannelLabel:
 		for _, c := range r.project.Channels {
 			known[c.Name] = true
+		}
+	case telemetry.ServiceLabel:
+		for _, s := range r.project.Services {
+			known[s.Name] = true
 		}
 	default:
 		if !triggerID.MatchString(n.Text) {

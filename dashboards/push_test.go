@@ -94,7 +94,7 @@ func TestPushingAgainReplacesWhatWasPushed(t *testing.T) {
 	for _, c := range []struct {
 		settings string
 		rules    int
-	}{{"", 11}, {"", 11}, {"alerts: {ConsumerLag: {sources: {calls: 1h}}}", 12}, {"alerts: {ConsumerLag: off}", 10}} {
+	}{{"", 15}, {"", 15}, {"alerts: {ConsumerLag: {sources: {calls: 1h}}}", 16}, {"alerts: {ConsumerLag: off}", 14}} {
 		pushed, err := client.Push(t.Context(), alertsOf(t, sources+c.settings), defaultOptions(alerts.InfluxDB))
 		if err != nil {
 			t.Fatal(err)

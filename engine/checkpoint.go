@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +25,10 @@ const (
 	StateTopic    Topic = "state"
 )
 
-var errUnknownVersion = errors.New("a waiting event belongs to a submission that the control topic does not hold")
+// MaxOutputBytes bounds an Output: it holds the largest event with all that its steps may add.
+const MaxOutputBytes = 23 << 20
+
+var errUnknownVersion = fmt.Errorf("%w: a waiting event belongs to a submission that it has not read in the control topic", ErrStartOver)
 
 // An Output is a record to commit. Partition counts only in the exchange and state topics.
 type Output struct {

@@ -72,7 +72,8 @@ func (c *cluster) start(disks ...state.Disk) error {
 		if err != nil {
 			return err
 		}
-		for _, block := range c.topics[partitionName(engine.StateTopic, shard)] {
+		blocks := c.topics[partitionName(engine.StateTopic, shard)]
+		for _, block := range blocks[min(max(int(store.Offset()), 0), len(blocks)):] {
 			err = errors.Join(err, store.Replay(block.Offset, block.Value, ampleMemory))
 		}
 		w, workerErr := engine.NewWorker(engine.Config{Library: c.library, Shards: len(disks), MemoryBudget: ampleMemory})
@@ -120,7 +121,7 @@ func (c *cluster) turn(shard int) error {
 	w := c.workers[shard]
 	w.SetClock(c.clock)
 	for _, record := range c.topics[partitionName(engine.ControlTopic, 0)][c.controlRead[shard]:] {
-		w.Control(record.Offset, record.Value)
+		w.Control(record)
 		c.controlRead[shard]++
 	}
 	w.Judge()

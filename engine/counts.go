@@ -15,6 +15,8 @@ type Counts struct {
 type InputCounts struct {
 	// Events are on time, late or failed. Pings are not events.
 	Events, Pings, Late int64
+	// Lost counts the records that retention deleted before they were read.
+	Lost int64
 	// Failed counts by cause. An event that fails in two triggers counts twice.
 	Failed map[Cause]int64
 	// LateBy is how far each late event was behind its watermark.

@@ -46,14 +46,37 @@ type event struct {
 
 	order []byte
 	// isFuture marks an event that is dated after its arrival.
-	isFuture, isHeldOut, isTraced bool
+	isFuture, isTraced bool
+	// isFresh is set until it has been through an exchange, and read is valid.
+	isFresh bool
+	// marks are those that it has in its present plan, and born those that it has in any.
+	marks, born marks
+	// counted holds the slots of the policy's caps that have counted a notification.
+	counted []byte
 	// outgoing is where it goes next. Plans that lead to one place share a copy.
 	outgoing []destination
 
 	keyBytes, originBytes, orderBytes []byte
 }
 
+// marks are what an event carries beside its variables. They are stored.
+type marks byte
+
+const (
+	heldOut marks = 1 << iota
+	// inHistory marks an event that was in Kafka before its trigger.
+	inHistory
+	fromTest
+	// countedInShadow marks an event that only the copy of a cap has counted.
+	countedInShadow
+	// hasCounted says, in stored bytes alone, that event.counted follows.
+	hasCounted
+)
+
+func (m marks) has(mark marks) bool { return m&mark != 0 }
+
 func (e *event) begin(r *reading) {
+	e.isFresh, e.born, e.counted = true, r.marks, e.counted[:0]
 	e.in, e.prefix, e.body, e.time, e.origin = r.in, r.prefix, r.body, r.time, nil
 	e.read.partition, e.read.arrival, e.read.Record = r.partition, r.arrival, r.Record
 	e.isFuture = r.time > r.arrival
@@ -61,14 +84,14 @@ func (e *event) begin(r *reading) {
 }
 
 func (e *event) enter(p *plan) {
-	e.env.Vars, e.env.Err, e.env.Work, e.isHeldOut = p.vars, nil, 0, false
+	e.env.Vars, e.env.Err, e.env.Work, e.marks = p.vars, nil, 0, e.born
 }
 
 // located returns the event's source, key, arrival and position, as bytes that
 // sort in that order.
 func (e *event) located() []byte {
 	if e.origin == nil {
-		b := wire.AppendSortable(append(append(e.originBytes[:0], e.in.Name...), 0), e.env.Key)
+		b := wire.AppendSortable(append(append(e.originBytes[:0], e.in.StoredName...), 0), e.env.Key)
 		b = wire.AppendRank(wire.AppendRank(b, e.read.arrival-e.time), int64(e.read.partition))
 		e.originBytes = wire.AppendRank(b, e.read.Offset)
 		e.origin = e.originBytes
@@ -83,7 +106,8 @@ func (e *event) orderBy(class byte) []byte {
 	return e.orderBytes
 }
 
-// position returns where the event, or a notification's event, was read, and its key.
+// position returns where the event, or a notification's event, was read, and its
+// key. The input has its stored name.
 func (e *event) position() (Position, string) {
 	name, rest, _ := bytes.Cut(e.located(), []byte{0})
 	r := wire.NewReader(rest)
@@ -96,6 +120,15 @@ const (
 	// originInOrder saves repeating the origin that the order starts with.
 	originInOrder
 )
+
+// positionOf is e.position, with the name that the input has now.
+func (w *Worker) positionOf(e *event) (Position, string) {
+	position, key := e.position()
+	if in := w.inputStoredAs(position.Input); in != nil {
+		position.Input = in.Name
+	}
+	return position, key
+}
 
 // appendTo appends the event, as of a time and behind an order that may be empty.
 func (e *event) appendTo(dst []byte, now int64, order []byte) []byte {
@@ -125,7 +158,7 @@ func (w *Worker) readEvent(e *event, r *wire.Reader, now int64, order []byte) er
 		e.origin = r.Bytes()
 	}
 	e.time, e.prefix, e.body = now-r.Int(), r.Bytes(), r.Bytes()
-	e.in, e.env.Err, e.isTraced = nil, nil, false
+	e.in, e.env.Err, e.isTraced, e.isFresh = nil, nil, false, false
 	if r.Err() != nil || len(e.origin) == 0 {
 		r.Fail()
 		e.origin = []byte{}
@@ -138,7 +171,7 @@ func (w *Worker) readEvent(e *event, r *wire.Reader, now int64, order []byte) er
 		return nil
 	}
 	name, _, _ := bytes.Cut(e.origin, []byte{0})
-	in := w.inputNamed(wire.View(name))
+	in := w.inputStoredAs(wire.View(name))
 	if in == nil {
 		return fmt.Errorf("its source %q is no longer in weir.yaml", name)
 	}
@@ -160,10 +193,10 @@ func (e *event) appendProgress(dst []byte, p *plan, known int) []byte {
 			dst = value.AppendBinary(wire.AppendBytes(dst, name), e.env.Vars[slot])
 		}
 	}
-	if e.isHeldOut {
-		return append(dst, 0, 1)
+	if len(e.counted) > 0 {
+		return wire.AppendBytes(append(dst, 0, byte(e.marks|hasCounted)), e.counted)
 	}
-	return append(dst, 0, 0)
+	return append(dst, 0, byte(e.marks))
 }
 
 // readProgress enters a plan with what appendProgress wrote. p may be nil to skip it.
@@ -180,7 +213,11 @@ func (e *event) readProgress(r *wire.Reader, p *plan) {
 			}
 		}
 	}
-	e.isHeldOut = r.Byte() != 0
+	stored := marks(r.Byte())
+	e.marks, e.born, e.counted = stored&^hasCounted, stored&fromTest, e.counted[:0]
+	if stored.has(hasCounted) {
+		e.counted = append(e.counted, r.Bytes()...)
+	}
 }
 
 // keyText returns the text by which a value is grouped. It may use buffer.

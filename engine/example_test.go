@@ -41,7 +41,7 @@ func ExampleWorker() {
 	worker := orExit(engine.NewWorker(engine.Config{Library: library, Shards: 1, MemoryBudget: 64 << 20}))
 	worker.Own(0, orExit(state.Open(&state.MemoryDisk{})))
 	for offset, record := range orExit(control.Transcript(library.Compile, control.Request{Action: control.Submit, Text: exampleTrigger})) {
-		worker.Control(int64(offset), record)
+		worker.Control(engine.Record{Offset: int64(offset), Value: record})
 	}
 
 	topups, now := p.Input("topups"), time.Date(2025, 3, 1, 12, 0, 0, 0, time.UTC).UnixMilli()

@@ -126,16 +126,19 @@ func (s *shard) promise() (isNews bool) {
 	b := s.promises[:0]
 	for _, in := range s.inputs {
 		if !in.IsTable {
-			b = wire.AppendInt(wire.AppendBytes(b, in.Name), s.ownWatermark(in))
+			b = appendPromise(b, in.promiseName, s.ownWatermark(in))
+		}
+		if in.feedsPolicy {
+			b = appendPromise(b, in.stampName, in.caughtUp)
 		}
 	}
 	for _, l := range s.ordered {
 		if len(l.upstream) > 0 {
-			least := Forever
-			for _, upstream := range l.upstream {
-				least = min(least, *s.stationAt(upstream).progress)
-			}
-			b = wire.AppendInt(wire.AppendBytes(b, l.name), least)
+			b = appendPromise(b, l.name, s.promiseTo(l))
+		}
+		if l.feedsPolicy {
+			b = appendPromise(b, l.stampName, s.stationAt(l).stamp)
+			b = appendPromise(b, l.progressName, *s.stationAt(l).progress)
 		}
 	}
 	s.promises = b
@@ -149,6 +152,21 @@ func (s *shard) promise() (isNews bool) {
 		}
 	}
 	return isNews
+}
+
+func appendPromise(dst []byte, name string, time int64) []byte {
+	return wire.AppendInt(wire.AppendBytes(dst, name), time)
+}
+
+func (s *shard) promiseTo(l *level) int64 {
+	least := Forever
+	for _, upstream := range l.upstream {
+		least = min(least, *s.stationAt(upstream).progress)
+	}
+	if l.channel != nil && l.depth == 0 {
+		return s.promiseToPolicy(l, least)
+	}
+	return least
 }
 
 // sendAll empties the links to other workers' shards.
@@ -171,7 +189,6 @@ func (s *shard) takePromises(sender int, promises []byte) {
 }
 
 // promisesAbout returns each shard's latest promise about a source or a level.
-// One can fall, when a partition is added or a channel gains a slower trigger.
 func (s *shard) promisesAbout(name string) []int64 {
 	promises := s.promised[name]
 	if promises == nil {

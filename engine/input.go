@@ -20,6 +20,12 @@ type input struct {
 	entity     schema.Path
 	// owner starts the stored keys of a table.
 	owner []byte
+	// promiseName and stampName name the promises about a source.
+	promiseName, stampName string
+	// caughtUp is the second as of which the worker has read all that it can of it.
+	caughtUp int64
+	// queues is by partition.
+	queues []arrivals
 
 	// wanted marks the fields that some version of some trigger reads.
 	wanted []bool
@@ -38,8 +44,9 @@ func newInput(in *project.Input) (*input, error) {
 	entity, err := audit.Entity(in)
 	fields := len(in.Schema.Type.Fields)
 	reading := &input{
-		Input: in, entity: entity, owner: ownerOf(in.Name), decoders: map[string]*decoders{},
-		wanted: make([]bool, fields), row: make([]value.Value, fields),
+		Input: in, entity: entity, owner: ownerOf(in.StoredName, 0), stampName: "@" + in.StoredName, caughtUp: Never,
+		decoders: map[string]*decoders{},
+		wanted:   make([]bool, fields), row: make([]value.Value, fields),
 	}
 	for _, path := range []schema.Path{in.Key, in.Time, entity} {
 		if len(path) > 0 {
@@ -65,9 +72,9 @@ func (in *input) want(program *trigger.Program, p *project.Project) {
 	}
 }
 
-func (w *Worker) inputNamed(name string) *input {
+func (w *Worker) inputStoredAs(name string) *input {
 	for _, in := range w.inputs {
-		if in.Name == name {
+		if in.StoredName == name {
 			return in
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/weirlab/weir/engine/wire"
 )
 
-// The steps in this file keep one entry for each key, which starts with a time.
+// A previous, a limit and a cooldown keep one entry for each key, which starts with a time.
 
 // previous stores the event's time, then each value behind its number.
 func (s *shard) previous(st *step, e *event, key string) Outcome {
@@ -45,58 +45,8 @@ func (s *shard) previous(st *step, e *event, key string) Outcome {
 	return Passed
 }
 
-// cooldown stores the time of the last event that passed.
-func (s *shard) cooldown(st *step, e *event, key string) Outcome {
-	stored := s.keyFor(keyedMark, st.slot, key)
-	if r := wire.NewReader(s.store.Get(stored)); r.More() {
-		if since := r.Int(); !s.hasLapsed(st, since, e.env.Now) {
-			if e.isTraced {
-				s.trace(st, e, Stopped, fmt.Sprintf("%q passed at %s, so none passes before %s", key, s.timeText(since), s.timeText(since+st.Duration)))
-			}
-			return Stopped
-		}
-	}
-	s.scratch = wire.AppendInt(s.scratch[:0], e.env.Now)
-	if s.store.Put(stored, s.scratch); e.isTraced {
-		s.trace(st, e, Passed, fmt.Sprintf("%q now cools down until %s", key, s.timeText(e.env.Now+st.Duration)))
-	}
-	return Passed
-}
-
 func (s *shard) hasLapsed(st *step, since, now int64) bool {
 	return st.Duration > 0 && now >= since+st.Duration || since <= *s.slotOf(st).lapsedUpTo
-}
-
-// limit stores the end of the period, then how many have passed in it.
-func (s *shard) limit(st *step, e *event, key string) Outcome {
-	startDay := st.startDay(e)
-	if e.env.Err != nil {
-		return Failed
-	}
-	stored := s.keyFor(keyedMark, st.slot, key)
-	end, count := Never, int64(0)
-	if r := wire.NewReader(s.store.Get(stored)); r.More() {
-		end, count = r.Int(), r.Int()
-	}
-	if e.env.Now >= end {
-		if end, count = Forever, 0; st.Period != nil {
-			_, end = st.Period.Bounds(e.env.Now, startDay)
-		}
-	}
-	outcome := Stopped
-	if count < st.Count {
-		outcome, count = Passed, count+1
-		s.scratch = wire.AppendInt(wire.AppendInt(s.scratch[:0], end), count)
-		s.store.Put(stored, s.scratch)
-	}
-	if e.isTraced {
-		detail := fmt.Sprintf("%q has used %d of %d", key, count, st.Count)
-		if end != Forever {
-			detail += " until " + s.timeText(end)
-		}
-		s.trace(st, e, outcome, detail)
-	}
-	return outcome
 }
 
 // startDay returns the day of the month on which the event's period starts.

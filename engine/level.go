@@ -6,15 +6,17 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weirlab/weir/engine/control"
 	"github.com/weirlab/weir/engine/project"
-	"github.com/weirlab/weir/engine/trigger"
 )
 
 // A level is where events wait for a watermark after an exchange. Triggers that
-// wait for the same inputs form a lane and share its levels, one for each
+// wait for the same inputs and services form a lane and share its levels, one for each
 // exchange on their way. A single watermark would deadlock at a second `by`.
 type level struct {
-	name string
+	// name is also that of the promises about what will come to it. The other two
+	// name the promises about how far it has got itself.
+	name, stampName, progressName string
 	// index is the position of its station in each shard.
 	index, depth int
 	inputs       []*project.Input
@@ -26,8 +28,12 @@ type level struct {
 	// upstream are the levels that send to it. Without any, the readers do.
 	upstream []*level
 	// timed are the steps whose timers fire in its order.
-	timed       []*step
-	hasServices bool
+	timed []*step
+	// services are those of its lane. Events before asksUntil may have to ask one.
+	services  []*project.Service
+	asksUntil int64
+	// feedsPolicy is set if a channel's policy waits for its lane.
+	feedsPolicy bool
 	// triggers are those in force whose last step, or whose policy's, is in it.
 	triggers []string
 }
@@ -39,35 +45,44 @@ const immediateLevel = "!"
 func (p *plans) levelNamed(name string) *level {
 	l := p.levels[name]
 	if l == nil {
-		l = &level{name: strings.Clone(name), index: len(p.levels)}
+		l = &level{name: strings.Clone(name), stampName: "@" + name, progressName: ">" + name, index: len(p.levels), asksUntil: Never}
 		p.levels[l.name] = l
 		p.ordered = append(p.ordered, l)
 	}
 	return l
 }
 
-func (p *plans) levelOf(program *trigger.Program, channel *project.Channel, depth int) *level {
-	inputs := program.WaitsFor()
-	if len(inputs) == 0 {
-		inputs = program.Sources
+// levelsOf returns a plan's levels, by depth.
+//
+// When a trigger changes its lane, all triggers' levels get new names. The old ones
+// then hold nothing back, so each waiting event moves to its new level at once.
+func (w *Worker) levelsOf(p *plan) []*level {
+	var lane string
+	switch {
+	case p.channel != nil:
+		for _, in := range p.WaitsFor() {
+			lane += "," + in.StoredName
+		}
+		lane += "@" + p.channel.Name
+	case w.catalog.LaneChanges > 0:
+		lane = "," + strings.Join(control.Lane(p.Program), ",") + "#" + strconv.Itoa(w.catalog.LaneChanges)
+	default:
+		lane = "," + strings.Join(control.Lane(p.Program), ",")
 	}
-	name := strconv.Itoa(depth)
-	for _, in := range inputs {
-		name += "," + in.Name
+	levels := make([]*level, p.depths)
+	for depth := range levels {
+		l := w.levelNamed(strconv.Itoa(depth) + lane)
+		l.depth, l.inputs, l.services, l.channel = depth, p.LaneInputs(), p.Services(), p.channel
+		levels[depth] = l
 	}
-	if channel != nil {
-		name += "@" + channel.Name
-	}
-	l := p.levelNamed(name)
-	l.depth, l.inputs, l.channel = depth, inputs, channel
-	return l
+	return levels
 }
 
 // linkLevels marks the levels of the plans in force, and sorts all levels so
 // that one pass takes an event as far as it can go, also into a lane with more inputs.
 func (p *plans) linkLevels() {
 	for _, l := range p.ordered {
-		l.isLive, l.upstream, l.timed, l.triggers = false, nil, nil, nil
+		l.isLive, l.upstream, l.timed, l.triggers, l.feedsPolicy = false, nil, nil, nil, false
 	}
 	for _, plan := range p.inForce {
 		for depth, l := range plan.levels {
@@ -83,6 +98,9 @@ func (p *plans) linkLevels() {
 		// A shadow trigger sends nothing, so it must not hold a channel back.
 		if plan.policy != nil && len(plan.policy.levels) > 0 && !plan.Shadow {
 			plan.policy.levels[0].follow(plan.lastLevel())
+			for _, l := range plan.levels {
+				l.feedsPolicy = true
+			}
 			last := plan.policy.lastLevel()
 			last.triggers = append(last.triggers, plan.ID)
 		}
@@ -90,7 +108,9 @@ func (p *plans) linkLevels() {
 			plan.lastLevel().triggers = append(plan.lastLevel().triggers, plan.ID)
 		}
 	}
-	slices.SortStableFunc(p.ordered, func(a, b *level) int { return cmp.Or(a.rank()-b.rank(), len(a.inputs)-len(b.inputs)) })
+	slices.SortStableFunc(p.ordered, func(a, b *level) int {
+		return cmp.Or(a.rank()-b.rank(), len(a.inputs)-len(b.inputs), len(a.services)-len(b.services))
+	})
 }
 
 func (l *level) follow(upstream *level) {
@@ -99,6 +119,7 @@ func (l *level) follow(upstream *level) {
 	}
 }
 
+// rank is greater than that of every level that sends to this one.
 func (l *level) rank() int {
 	switch {
 	case !l.isLive:

@@ -53,6 +53,35 @@ func keyOf(parts []*expr.Expr, env *expr.Env) (key string, ok bool) {
 	return string(value.AppendKey(nil, value.OfList(values))), true
 }
 
+// isIdleCap reports whether a step is a cap that nothing could go out through just now.
+func (m *machine) isIdleCap(i int) bool {
+	if kind := m.program.Steps[i].Kind; kind != trigger.Limit && kind != trigger.Cooldown {
+		return false
+	}
+	earliest := m.now
+	for _, later := range m.program.Steps[i+1:] {
+		switch later.Kind {
+		case trigger.Previous, trigger.Sliding, trigger.Tumbling, trigger.Hopping, trigger.Session:
+			return false
+		case trigger.Delay, trigger.NotFollowedBy:
+			earliest += later.Duration
+		}
+	}
+	return earliest < m.program.From || earliest >= m.program.Until
+}
+
+// keyParts spells a `by`. In these cases the event's key is k.
+func keyParts(step *trigger.Step) []string {
+	if len(step.By) == 0 {
+		return []string{"k"}
+	}
+	var parts []string
+	for _, part := range step.By {
+		parts = append(parts, part.String())
+	}
+	return parts
+}
+
 // walk takes a traveller through the steps from i on, until one stops or keeps it.
 func (m *machine) walk(t traveller, i int) {
 	if i == len(m.program.Steps) {
@@ -64,6 +93,10 @@ func (m *machine) walk(t traveller, i int) {
 	key, hasKey := keyOf(step.By, env)
 	if !hasKey && step.Kind != trigger.Lookup {
 		m.failed(t)
+		return
+	}
+	if m.isIdleCap(i) {
+		m.stopped(t)
 		return
 	}
 	if m.memory[i][key] == nil {
@@ -90,7 +123,9 @@ func (m *machine) walk(t traveller, i int) {
 			mem.visits = append(mem.visits, here)
 		}
 	case trigger.Holdout:
-		t.heldOut = t.heldOut || engine.HeldOut(step.Salt, key, step.Share)
+		if engine.HeldOut(step.Salt, key, step.Share) {
+			t.heldOutBy = append(slices.Clip(t.heldOutBy), step)
+		}
 	case trigger.Delay, trigger.FollowedBy, trigger.NotFollowedBy:
 		mem.visits = append(mem.visits, here)
 		m.plan(m.now+step.Duration, phaseTimer, -i, key, func() {
@@ -233,6 +268,11 @@ func (m *machine) emit(i int, visits []*visit) {
 	}
 	step, t := m.program.Steps[i], visits[len(visits)-1].traveller
 	t.vars = slices.Clone(t.vars)
+	if step.EmitOnClose {
+		t.heldOutBy = slices.DeleteFunc(slices.Clone(t.heldOutBy), func(holdout *trigger.Step) bool {
+			return !slices.Contains(keyParts(step), keyParts(holdout)[0])
+		})
+	}
 	for j, a := range step.Aggregates {
 		var values []value.Value
 		for _, v := range visits {

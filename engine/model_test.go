@@ -29,8 +29,9 @@ func (f *fact) record() value.Value { return value.OfMap(f.input.Schema.Type.Fie
 // A traveller is an event on its way through the steps.
 type traveller struct {
 	*fact
-	vars    []value.Value
-	heldOut bool
+	vars []value.Value
+	// heldOutBy holds the holdouts that have put it in their control group.
+	heldOutBy []*trigger.Step
 }
 
 // What happens in one millisecond happens in this order.
@@ -164,7 +165,7 @@ func (m *machine) notify(t traveller) *notice {
 	switch {
 	case m.program.Shadow:
 		n.reason = "shadow"
-	case t.heldOut:
+	case len(t.heldOutBy) > 0:
 		n.reason = "holdout"
 	}
 	return n
@@ -195,7 +196,7 @@ func applyPolicy(p *project.Project, channel *project.Channel, notices []*notice
 	})
 	m, noticeOf := newMachine(program), map[*fact]*notice{}
 	conclude := func(t traveller, reason string) {
-		if t.heldOut {
+		if len(t.heldOutBy) > 0 {
 			reason = "holdout"
 		}
 		noticeOf[t.fact].time, noticeOf[t.fact].reason = m.now, reason

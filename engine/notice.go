@@ -67,7 +67,7 @@ func (n *notice) field(name string, now int64) value.Value {
 }
 
 // appendJSON appends the notice in the form of a Notification.
-func (n *notice) appendJSON(dst []byte, time int64, reason string) []byte {
+func (n *notice) appendJSON(dst []byte, time int64, reason string, marks marks) []byte {
 	dst = append(append(dst, `{"id":"`...), n.id[:]...)
 	dst = value.AppendJSONString(append(dst, `","trigger":`...), n.trigger)
 	dst = strconv.AppendInt(append(dst, `,"version":`...), int64(n.version), 10)
@@ -81,6 +81,9 @@ func (n *notice) appendJSON(dst []byte, time int64, reason string) []byte {
 	}
 	if reason != "" {
 		dst = value.AppendJSONString(append(dst, `,"reason":`...), reason)
+	}
+	if marks.has(fromTest) {
+		dst = append(dst, `,"test":true`...)
 	}
 	return append(dst, '}')
 }

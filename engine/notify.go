@@ -15,9 +15,9 @@ const MaxNotificationBytes = 900 << 10
 // notify makes the notification of an event that has passed every step.
 func (s *shard) notify(p *plan, e *event) {
 	now := e.env.Now
-	if now < p.From || now >= p.Until {
+	if p.isSilent(e, now) {
 		if e.isTraced {
-			s.traceAt(p.ID, "notify", 2*len(p.steps)+1, e, Stopped, "the trigger is not active at "+s.timeText(now))
+			s.traceAt(p.ID, "notify", 2*len(p.steps)+1, e, Stopped, s.whySilent(e, now))
 		}
 		return
 	}
@@ -33,11 +33,15 @@ func (s *shard) notify(p *plan, e *event) {
 
 	next := &s.notified
 	next.origin, next.time, next.env.Now, next.isTraced = e.located(), e.time, now, e.isTraced
+	next.born, next.counted = e.born, next.counted[:0]
+	if p.version.IsTest {
+		next.born |= fromTest
+	}
 	reason := ""
 	switch {
-	case p.Shadow:
+	case p.Shadow || e.marks.has(countedInShadow):
 		reason = WithheldShadow
-	case e.isHeldOut:
+	case e.marks.has(heldOut):
 		reason = WithheldHoldout
 	case len(p.policy.levels)+len(p.policy.steps) > 0:
 		if e.isTraced {
@@ -80,7 +84,7 @@ func (s *shard) compose(p *plan, e *event, n *notice) {
 	case len(n.to) > MaxKeyBytes:
 		e.env.Err = errKeyTooLong
 	// Escaping makes a text at most six times longer.
-	case len(s.composed) > MaxNotificationBytes/8 && len(n.appendJSON(nil, e.env.Now, WithheldHoldout)) > MaxNotificationBytes:
+	case len(s.composed) > MaxNotificationBytes/8 && len(n.appendJSON(nil, e.env.Now, WithheldHoldout, fromTest)) > MaxNotificationBytes:
 		e.env.Err = fmt.Errorf("the notification is larger than the limit of %d bytes", MaxNotificationBytes)
 	}
 }
@@ -88,7 +92,7 @@ func (s *shard) compose(p *plan, e *event, n *notice) {
 // identify hashes what the event is, and nothing of how it travelled, so the id
 // is the same on every replay. Identical events differ by how many came before.
 func (s *shard) identify(p *plan, e *event, n *notice) [16]byte {
-	b := wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(s.scratch[:0], p.ID), e.in.Name), n.to)
+	b := wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(s.scratch[:0], p.ID), e.in.StoredName), n.to)
 	b = append(wire.AppendInt(wire.AppendInt(b, e.time), e.env.Now), e.body...)
 	hash := xxh3.Hash128(b).Bytes()
 
@@ -129,7 +133,7 @@ func (s *shard) conclude(e *event, reason string, traceIndex int) {
 		topic = WithheldTopic
 		increment(&funnel.Withheld, reason)
 	}
-	s.scratch = n.appendJSON(append(s.scratch[:0], n.to...), e.env.Now, reason)
+	s.scratch = n.appendJSON(append(s.scratch[:0], n.to...), e.env.Now, reason, e.born)
 	record := s.outputs.keep(s.scratch)
 	s.emit(Output{Topic: topic, Key: record[:len(n.to):len(n.to)], Value: record[len(n.to):]})
 	if e.isTraced && reason == "" {

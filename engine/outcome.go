@@ -23,6 +23,8 @@ type Notification struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// Reason says why it was withheld, and is empty if it was sent.
 	Reason string `json:"reason,omitempty"`
+	// IsTest marks one that a scenario has caused on a running platform.
+	IsTest bool `json:"test,omitempty"`
 }
 
 // The reasons for which a notification is withheld.
@@ -45,6 +47,8 @@ type Reject struct {
 	// Key is the event's, or the record's if the event could not be decoded.
 	Key   string `json:"key"`
 	Value []byte `json:"value"`
+	// Size is the length of the whole value, if Value is only its start.
+	Size int `json:"size,omitempty"`
 	// Schema is the registry's prefix for Value, if that travelled in a header.
 	Schema []byte `json:"schema,omitempty"`
 	// Time and Watermark are epoch milliseconds, and absent where unknown.
@@ -64,7 +68,7 @@ const (
 	Ahead Cause = "ahead"
 	// Evaluation is an error in one of a trigger's expressions, or a nil `by`.
 	Evaluation Cause = "evaluation"
-	// ServiceError is a lookup that a service did not answer.
+	// ServiceError is a wrong answer of a service, or none where events may not wait for it.
 	ServiceError Cause = "service"
 )
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/weirlab/weir/engine/project"
@@ -13,11 +14,31 @@ type partition struct {
 	offset, watermark *int64
 	// quietSince is the arrival of the last record, or when it was first found empty.
 	quietSince *int64
+	// topicID and epoch hold its Lineage.
+	topicID []int64
+	epoch   *int64
+	// soundAt is the engine's clock at the last record that was not from a fast clock.
+	soundAt *int64
+	// doubted is where the watermark would be if every arrival were believed.
+	doubted int64
 }
 
-// SetPartitions says how many partitions an input has. The number may only grow.
-func (w *Worker) SetPartitions(in *project.Input, count int) {
-	w.inputs[in.Index].partitions = max(w.inputs[in.Index].partitions, count)
+const noEpoch = -1
+
+// topicState is what a shard knows of an input's topic as a whole.
+type topicState struct {
+	// firstCount is how many partitions it had when the shard first read it.
+	firstCount *int64
+	// hasAliases is 1 once the shard has kept an alias for a table.
+	hasAliases *int64
+}
+
+// SetPartitions says how many partitions an input has. Call it before the first Read.
+func (w *Worker) SetPartitions(source *project.Input, count int) {
+	in := w.inputs[source.Index]
+	// A promise that was made for fewer partitions says nothing about the new ones.
+	in.partitions, in.promiseName = count, in.StoredName+"/"+strconv.Itoa(count)
+	in.forgetFetched()
 }
 
 // partitionsOf has a nil for each partition that the shard does not read.
@@ -26,26 +47,58 @@ func (s *shard) partitionsOf(in *input) []*partition {
 	for number := len(*known); number < in.partitions; number++ {
 		var p *partition
 		if in.IsTable || s.isReaderOf(in, number) {
-			mark, name := in.positionCell(number)
-			c := s.cell(mark, name, 0, Never, Never)
-			p = &partition{&c[0], &c[1], &c[2]}
+			p = s.openPartition(in, number)
 		}
 		*known = append(*known, p)
+		s.topicOf(in)
 	}
 	return *known
 }
 
+func (s *shard) openPartition(in *input, number int) *partition {
+	s.hasPositions = true
+	mark, name := in.positionCell(strconv.Itoa(number))
+	place := s.cell(mark, name, 0, Never, Never)
+	log := s.cell(mark, name+" log", 0, 0, noEpoch, Never, Never)
+	p := &partition{
+		offset: &place[0], watermark: &place[1], quietSince: &place[2],
+		topicID: log[:2], epoch: &log[2], soundAt: &log[3], doubted: Never,
+	}
+	lastMove := &log[4]
+	if move := s.catalog.LastMove(in.StoredName, number); move != nil && move.Serial > *lastMove {
+		*p.offset, *lastMove = move.Offset(number), move.Serial
+		p.setLineage(Lineage{})
+	}
+	return p
+}
+
+func (s *shard) topicOf(in *input) *topicState {
+	if s.topics[in.Index] == nil {
+		mark, name := in.positionCell("all")
+		c := s.cell(mark, name, 0, 0)
+		c[0] = cmp.Or(c[0], int64(in.partitions))
+		s.topics[in.Index] = &topicState{firstCount: &c[0], hasAliases: &c[1]}
+	}
+	return s.topics[in.Index]
+}
+
+func (w *Worker) watermarkOf(in *input, number int) int64 {
+	watermark := Never
+	w.eachReading(in.Input, number, func(p *partition) { watermark = max(watermark, *p.watermark) })
+	return watermark
+}
+
 // positionCell names where a partition's position is stored. An offset means
 // nothing in another topic, nor in a table whose rows have been swept.
-func (in *input) positionCell(partition int) (mark byte, name string) {
-	name = "/" + strconv.Itoa(partition)
-	if in.Topic != in.Name {
+func (in *input) positionCell(partition string) (mark byte, name string) {
+	name = "/" + partition
+	if in.Topic != in.StoredName {
 		name += "/" + in.Topic
 	}
 	if in.IsTable {
 		return tablePositionMark, string(in.owner) + name
 	}
-	return cellMark, in.Name + name
+	return cellMark, in.StoredName + name
 }
 
 func (s *shard) isReaderOf(in *input, partition int) bool {
@@ -79,11 +132,6 @@ func (w *Worker) Offset(in *project.Input, number int) (offset int64, reads bool
 	offset = Forever
 	w.eachReading(in, number, func(p *partition) { offset, reads = min(offset, *p.offset), true })
 	return offset, reads
-}
-
-// Skip moves past offsets that hold no record, such as a transaction's markers.
-func (w *Worker) Skip(in *project.Input, number int, next int64) {
-	w.eachReading(in, number, func(p *partition) { *p.offset = max(*p.offset, next) })
 }
 
 // AtEnd says that a partition has been read to its end, which lets idle_after act.
@@ -130,7 +178,7 @@ func (w *Worker) Lead(source *project.Input, number int) Lead {
 	}
 	lead := Lead{Nearest: Forever, InSource: over(s.sourceWatermark(in))}
 	for _, l := range in.firstLevels {
-		distance := over(s.stationAt(l).watermark())
+		distance := over(s.stationAt(l).reach())
 		lead.Nearest, lead.Farthest = min(lead.Nearest, distance), max(lead.Farthest, distance)
 	}
 	if lead.Nearest = min(lead.Nearest, lead.Farthest); in.startsStateless {

@@ -143,7 +143,7 @@ func (s *shard) forwardAwaited(st *step, e *event) {
 func (s *shard) release(sentTo *step, next *event) {
 	key, ok := s.matchOf(sentTo, next)
 	st := s.inForceAt(sentTo)
-	if !ok || st.Input != sentTo.Input {
+	if !ok || st == nil || st.Input != sentTo.Input {
 		return
 	}
 	waiters := s.waiters(st, key)

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/weirlab/weir/engine/control"
 	"github.com/weirlab/weir/engine/diag"
@@ -26,13 +25,17 @@ type plans struct {
 	inForce []*plan
 	lives   map[int64]*plan
 	// slots finds the step in force that owns a slot.
-	slots       map[string]*step
+	slots map[string]*step
+	// dropped holds, by slot, the steps that only earlier versions have.
+	dropped     map[string]*step
 	slotIndexes map[string]int
 
 	levels    map[string]*level
 	ordered   []*level
 	immediate *level
 	funnels   map[string]*TriggerCounts
+	// awaited is Status.Awaited.
+	awaited map[string][]string
 }
 
 // A plan is one version of a trigger, or a policy, laid out over levels.
@@ -50,9 +53,17 @@ type plan struct {
 
 	steps []*step
 	// levels is by depth. A policy that never waits has none.
-	levels      []*level
+	levels []*level
+	// depths is how many levels it needs while it is in force.
+	depths      int
 	isStateless bool
-	vars        []value.Value
+	// lastUse is a time that no event of this version reaches. It is Forever while it is in force.
+	lastUse int64
+	// shadowSince is the index of the version with which a trigger in shadow went there.
+	shadowSince int
+	// backlogs is by input.
+	backlogs []backlog
+	vars     []value.Value
 	// offered counts the events that have started the trigger.
 	offered int64
 }
@@ -68,10 +79,17 @@ type step struct {
 	// exchange to reach it if crosses is set, and else is in the right shard already.
 	level   *level
 	crosses bool
+	// depth and regroups are what those two follow from while its version is in force.
+	depth    int
+	regroups bool
+	// isDropped is set if the version in force lacks its slot.
+	isDropped bool
 
 	// slot names its state, and slotIndex finds that in a shard.
 	slot      []byte
 	slotIndex int
+	// shadowSlot names the copy in which a cap counts while its trigger is in shadow.
+	shadowSlot []byte
 	// firstKeys start the keys that an event looks up from this step to the next
 	// exchange, as far as those go on with the event's own key.
 	firstKeys [][]byte
@@ -97,6 +115,11 @@ func (st *step) hasTimers() bool {
 	return st.isPattern()
 }
 
+// holdsEvents reports whether every event that reaches the step waits in it.
+func (st *step) holdsEvents() bool {
+	return st.Kind == trigger.Delay || st.isPattern() || st.EmitOnClose
+}
+
 func (st *step) isPattern() bool {
 	return st.Kind == trigger.FollowedBy || st.Kind == trigger.NotFollowedBy
 }
@@ -105,13 +128,14 @@ func (st *step) isKeyed() bool { return st.Kind == trigger.Lookup || control.Has
 
 func (w *Worker) planChannels() error {
 	w.plans = plans{
-		policies: map[string]*plan{}, lives: map[int64]*plan{}, slots: map[string]*step{},
+		policies: map[string]*plan{}, lives: map[int64]*plan{}, slots: map[string]*step{}, dropped: map[string]*step{},
 		slotIndexes: map[string]int{}, levels: map[string]*level{}, funnels: map[string]*TriggerCounts{},
 	}
 	w.immediate = w.levelNamed(immediateLevel)
 	for i, channel := range w.project.Channels {
 		policy := &plan{Program: w.config.Library.policies[i], channel: channel}
 		w.layOut(policy, control.PolicySlots(policy.Program))
+		w.place(policy)
 		w.policies[channel.Name], policy.shape = policy, shapeOf(policy)
 	}
 	return w.err
@@ -128,6 +152,9 @@ func (w *Worker) planOf(index int) *plan {
 	version := w.catalog.Versions[index]
 	p := &plan{version: version}
 	w.versions[index] = p
+	for _, in := range w.project.Inputs {
+		p.backlogs = append(p.backlogs, backlogOf(version.History, in, w.catalog.Moves))
+	}
 	if p.Program, p.err = w.config.Library.Compile(version.Text, diag.Place{File: version.Trigger}); p.err != nil {
 		p.Program = &trigger.Program{ID: version.Trigger}
 		p.err = fmt.Errorf("version %d of trigger %q does not fit this weir.yaml: %w", version.Version, version.Trigger, p.err)
@@ -135,47 +162,30 @@ func (w *Worker) planOf(index int) *plan {
 	}
 	p.policy = w.policies[p.Notify.Channel.Name]
 	w.layOut(p, version.Slots)
+	var before *plan
+	if version.Previous != nil {
+		before = w.planOf(version.Previous.Index)
+		p.keepDepths(before)
+	}
+	p.planShadow(before)
 	for _, in := range w.inputs {
 		in.want(p.Program, w.project)
 	}
 	return p
 }
 
-// layOut starts a new level wherever the grouping changes.
-func (w *Worker) layOut(p *plan, slots []control.Slot) {
-	p.vars = make([]value.Value, len(p.Vars))
-	p.isStateless = true
-	descend := func() { p.levels = append(p.levels, w.levelOf(p.Program, p.channel, len(p.levels))) }
-	grouping := ""
-	for i, source := range p.Steps {
-		st := &step{Step: source, plan: p, index: i}
-		if p.steps = append(p.steps, st); !st.isKeyed() {
-			continue
-		}
-		// Notifications enter a policy grouped by their recipient.
-		if p.isStateless = false; p.channel != nil && len(p.levels) == 0 {
-			descend()
-		}
-		// A service may stall its level, which it can do only before an event starts on it.
-		own := control.Grouping(source)
-		if st.crosses = len(p.levels) == 0 || own != grouping || st.Service != nil || strings.Contains(own, "now("); st.crosses {
-			descend()
-		}
-		st.level, grouping = p.lastLevel(), own
-		st.level.hasServices = st.level.hasServices || st.Service != nil
-		st.prepareRecord()
-		if control.HasSlot(source) {
-			if len(slots) == 0 {
-				w.fail(fmt.Errorf("trigger %q has more stateful steps than its verdict names: %w", p.ID, wire.ErrCorrupt))
-				return
-			}
-			w.prepareSlot(st, slots[0])
-			slots = slots[1:]
-		}
+func (p *plan) planShadow(before *plan) {
+	if !p.Shadow {
+		return
 	}
-	w.planPrefetch(p)
-	if p.isStateless && (p.channel == nil || p.channel.Hours != nil) {
-		descend()
+	p.shadowSince = p.version.Index
+	if before != nil && before.Shadow {
+		p.shadowSince = before.shadowSince
+	}
+	for _, st := range p.steps {
+		if st.IsCap {
+			st.shadowSlot = wire.AppendCount(slices.Clone(st.slot), p.shadowSince)
+		}
 	}
 }
 
@@ -228,6 +238,7 @@ func (w *Worker) followCatalog() {
 	w.countSteps()
 	replaced := slices.Clone(w.inForce)
 	w.inForce = w.inForce[:0]
+	clear(w.dropped)
 	clear(w.lives)
 	clear(w.slots)
 	for _, version := range w.catalog.Triggers() {
@@ -237,25 +248,26 @@ func (w *Worker) followCatalog() {
 			w.inForce, w.lives[version.Life] = append(w.inForce, p), p
 		}
 	}
-	// An event of an earlier version may still wait, and needs that version's fields
-	// decoded and its services asked before it runs.
-	for _, version := range w.catalog.Versions {
-		if w.lives[version.Life] != nil {
-			w.planOf(version.Index)
-		}
-	}
-	w.routeSources(w.inForce)
+	triggers := w.inForce
 	for _, channel := range w.project.Channels {
 		w.inForce = append(w.inForce, w.policies[channel.Name])
 	}
+	for _, l := range w.ordered {
+		l.asksUntil = Never
+	}
 	for _, p := range w.inForce {
+		w.place(p)
 		for _, st := range p.steps {
 			if st.slot != nil {
 				w.slots[string(st.slot)] = st
 			}
 		}
 	}
+	for _, p := range triggers {
+		w.placeEarlierVersions(p)
+	}
 	w.linkLevels()
+	w.routeSources(triggers)
 	hasGarbage := slices.ContainsFunc(replaced, func(p *plan) bool {
 		return p.version != nil && !p.isStateless && w.lives[p.version.Life] == nil
 	})

@@ -24,8 +24,16 @@ func (w *Worker) policyOf(e *event) *plan {
 // channel's other triggers only if it must: for that time, or for its turn.
 func (s *shard) handToPolicy(policy *plan, e *event, causeOrder []byte) {
 	n, made := &e.notice, e.env.Now
+	if !policy.isStateless {
+		e.env.Now = max(made, *s.gateOf(policy.levels[0]).floor)
+	}
+	judged := e.env.Now
+	if e.isTraced && judged != made {
+		s.traceAt(n.trigger, "policy", hoursTraceIndex-1, e, Passed, "the channel has gone on without it, and takes it at "+s.timeText(judged))
+	}
 	if hours := policy.channel.Hours; hours != nil {
-		if e.env.Now = min(hours.Opening(made), n.expires); e.isTraced && e.env.Now != made {
+		e.env.Now = min(hours.Opening(judged), n.expires)
+		if e.isTraced && e.env.Now != judged {
 			s.traceAt(n.trigger, "hours", hoursTraceIndex, e, Waits, "until "+s.timeText(e.env.Now)+", for the channel is open "+hours.String())
 		}
 	}
@@ -37,7 +45,14 @@ func (s *shard) handToPolicy(policy *plan, e *event, causeOrder []byte) {
 		s.enterPolicy(policy, e)
 		return
 	}
-	e.orderBytes = append(wire.AppendOrdered(wire.AppendSortable(append(e.orderBytes[:0], startClass), n.trigger), made), causeOrder...)
+	order := append(e.orderBytes[:0], startClass)
+	if judged != made {
+		// Those that the channel has passed all get one time, and keep their order in it.
+		// No trigger's id starts with the zero byte.
+		order = wire.AppendOrdered(append(order, 0), made)
+	}
+	order = wire.AppendOrdered(wire.AppendSortable(order, n.trigger), made)
+	e.orderBytes = append(order, causeOrder...)
 	e.order = e.orderBytes
 	e.address(policy.levels[0], s.shardOf(n.to), policy, 0, entering, 0)
 	s.dispatch(e)
@@ -53,7 +68,7 @@ func (s *shard) enterPolicy(policy *plan, e *event) {
 }
 
 func (s *shard) leavePolicy(e *event, reason string) {
-	if e.isHeldOut {
+	if e.marks.has(heldOut) {
 		reason = WithheldHoldout
 	}
 	s.conclude(e, reason, concludingTraceIndex)

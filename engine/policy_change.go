@@ -13,7 +13,8 @@ import (
 )
 
 // A policy comes from weir.yaml, so its earlier versions are unknown. A notice
-// that waits at a place which the present one lacks starts the policy again.
+// that waits at a place which the present one lacks starts the policy again, and
+// passes the caps that have counted it.
 
 // shapeOf hashes what gives a meaning to a notice's place in a policy. It is never 0.
 func shapeOf(policy *plan) int {
@@ -81,6 +82,7 @@ func (s *shard) emptyLostDelays(budget int) (done int) {
 			s.fail(wire.ErrCorrupt)
 			break
 		}
+		e.readProgress(&r, nil)
 		s.returnToPolicy(s.policyOf(e), e)
 		done++
 	}

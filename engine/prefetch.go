@@ -15,6 +15,7 @@ const prefetchItems = 24
 func (w *Worker) planPrefetch(p *plan) {
 	var first *step
 	for _, st := range p.steps {
+		st.firstKeys = nil
 		if st.crosses {
 			first = st
 		}

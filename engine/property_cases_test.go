@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/value"
 )
@@ -51,8 +52,11 @@ type caseServices struct{}
 
 func (caseServices) Lookup(_ context.Context, _ *project.Service, key string) ([]byte, error) {
 	answer, err := serviceAnswer(key)
+	if err != nil {
+		return nil, errors.Join(err, engine.ErrWrongAnswer)
+	}
 	if answer.IsNil() {
-		return nil, err
+		return nil, nil
 	}
 	return value.AppendJSON(nil, answer), nil
 }

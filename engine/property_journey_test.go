@@ -92,6 +92,7 @@ func (j journey) parcels(c testCase, facts []*fact) []parcel {
 
 // A courier takes a case through a platform, and keeps every error.
 type courier struct {
+	submissions int
 	fakes.Platform
 	ctx     context.Context
 	project *project.Project
@@ -148,7 +149,9 @@ func (c *courier) ping(chosen func() bool) {
 }
 
 func (c *courier) submit(t caseTrigger) {
-	verdict, err := c.Control(c.ctx, control.Request{Action: control.Submit, Text: t.String()})
+	// The comment makes it a new version.
+	c.submissions++
+	verdict, err := c.Control(c.ctx, control.Request{Action: control.Submit, Text: fmt.Sprintf("# %d\n%s", c.submissions, t)})
 	if c.note(err); verdict.Rejection != "" {
 		c.note(errors.New(verdict.Rejection))
 	}

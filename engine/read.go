@@ -15,8 +15,9 @@ import (
 
 // Limits that keep every stored entry within what a broker takes.
 const (
-	MaxEventBytes = 4 << 20
-	MaxKeyBytes   = 16 << 10
+	MaxEventBytes  = 4 << 20
+	MaxKeyBytes    = 16 << 10
+	maxPrefixBytes = 1 << 10
 	// maxTime is the end of the year 9999, far from any overflow.
 	maxTime = 253_402_300_799_999
 )
@@ -32,6 +33,11 @@ type reading struct {
 	time, arrival    int64
 	producer, report []byte
 	isPing           bool
+	marks            marks
+	// skew is how far the record's own account of its arrival is past the engine's clock.
+	skew int64
+	// isDoubted is set if the records behind it arrived earlier than it says that it has.
+	isDoubted bool
 	// stated is the watermark that a ping states, or Never.
 	stated int64
 
@@ -40,13 +46,17 @@ type reading struct {
 	err   error
 }
 
-// Read takes the next records of a partition of a source or table.
+// Read takes the next records of a partition of a source or table, as they arrive.
+// For what is fetched from a log, which may be a backlog, there is Take.
 func (w *Worker) Read(source *project.Input, partition int, records []Record) {
+	w.read(w.inputs[source.Index], partition, records, false)
+}
+
+func (w *Worker) read(in *input, partition int, records []Record, isDoubted bool) {
 	w.followCatalog()
-	in := w.inputs[source.Index]
-	reader := w.shards[ReaderOf(source, partition, len(w.shards))]
+	reader := w.shards[ReaderOf(in.Input, partition, len(w.shards))]
 	for i := range records {
-		r := reading{Record: &records[i], in: in, partition: partition}
+		r := reading{Record: &records[i], in: in, partition: partition, isDoubted: isDoubted}
 		if w.understand(&r); in.IsTable {
 			w.readRow(&r, reader)
 		} else if reader.admit(&r, true) {
@@ -58,7 +68,9 @@ func (w *Worker) Read(source *project.Input, partition int, records []Record) {
 func (w *Worker) understand(r *reading) {
 	r.key, r.time, r.arrival, r.stated = wire.View(r.Key), r.Timestamp, r.Timestamp, Never
 	r.err = w.readHeaders(r)
-	r.arrival = min(r.arrival, w.clock)
+	claimed := min(max(r.arrival, -maxTime), maxTime)
+	r.arrival = min(claimed, w.clock)
+	r.skew = claimed - r.arrival
 	if r.err == nil {
 		r.err = w.readValue(r)
 	}
@@ -73,10 +85,15 @@ func (w *Worker) understand(r *reading) {
 
 func durationText(ms int64) string { return value.OfDuration(ms).Text(time.UTC) }
 
+func (h Header) time() (ms int64, isTime bool) {
+	ms, err := strconv.ParseInt(wire.View(h.Value), 10, 64)
+	return ms, err == nil && ms >= -maxTime && ms <= maxTime
+}
+
 func (w *Worker) readHeaders(r *reading) (err error) {
 	readTime := func(h Header, otherwise int64) int64 {
-		ms, parseErr := strconv.ParseInt(wire.View(h.Value), 10, 64)
-		if parseErr != nil || ms < -maxTime || ms > maxTime {
+		ms, isTime := h.time()
+		if !isTime {
 			err = fmt.Errorf("the header %s is %.40q, and must be a time in epoch milliseconds", h.Key, h.Value)
 			return otherwise
 		}
@@ -90,6 +107,8 @@ func (w *Worker) readHeaders(r *reading) (err error) {
 			if r.isPing = true; len(h.Value) > 0 {
 				r.stated = readTime(h, Never)
 			}
+		case TestHeader:
+			r.marks |= fromTest
 		case audit.ProducerHeader:
 			r.producer = h.Value
 		case audit.ReportHeader:
@@ -110,6 +129,9 @@ func (w *Worker) readValue(r *reading) (err error) {
 		if r.prefix = nil; len(r.Key) == 0 {
 			return errors.New("a deletion needs the row's key as the record's key")
 		}
+		if len(r.Key) > MaxKeyBytes {
+			return errKeyTooLong
+		}
 		// Where rows carry their own times, the record's is only a stand-in.
 		if len(in.Time) > 0 {
 			r.time = min(r.time, r.arrival)
@@ -119,6 +141,8 @@ func (w *Worker) readValue(r *reading) (err error) {
 		return errors.New("the record has no value")
 	case len(r.Value) > MaxEventBytes:
 		return fmt.Errorf("the event has %d bytes, and the limit is %d", len(r.Value), MaxEventBytes)
+	case len(r.prefix) > maxPrefixBytes:
+		return fmt.Errorf("the header that names its schema has %d bytes, and the limit is %d", len(r.prefix), maxPrefixBytes)
 	case in.Format == project.Avro && len(r.prefix) == 0:
 		if r.prefix, r.body, err = registry.Kind(w.project.Registry.Kind).Split(r.Value); err != nil {
 			return err
@@ -163,11 +187,7 @@ func (s *shard) admit(r *reading, accounts bool) bool {
 		*p.quietSince = max(*p.quietSince, r.arrival)
 	}
 	if r.err == nil && r.in.HasWatermark {
-		next := min(r.time, r.arrival) - r.in.Lateness
-		if r.stated != Never {
-			next = min(r.stated, r.arrival)
-		}
-		*p.watermark = max(watermark, next)
+		p.raiseWatermark(r, s.clock)
 	}
 	if accounts {
 		s.account(r, watermark)

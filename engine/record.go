@@ -9,6 +9,8 @@ const (
 	// PingHeader marks a ping. Its value is empty, or states the watermark in
 	// decimal epoch milliseconds.
 	PingHeader = "weir-ping"
+	// TestHeader marks a scenario's event. No notification that it causes reaches a webhook.
+	TestHeader = "weir-test"
 )
 
 // Times below and above every event time.

@@ -20,6 +20,8 @@ type routes struct {
 	// firstLevels holds the first level of each lane that they enter.
 	firstLevels     []*level
 	startsStateless bool
+	// feedsPolicy is set if a channel's policy waits for one of those lanes.
+	feedsPolicy bool
 	// lookedUpAt holds the levels that look up a table.
 	lookedUpAt []*level
 }
@@ -34,7 +36,11 @@ func (w *Worker) routeSources(triggers []*plan) {
 	for _, in := range w.inputs {
 		in.routes = routes{}
 	}
+	w.awaited = map[string][]string{}
 	for _, p := range triggers {
+		for _, in := range p.HeldBy() {
+			w.awaited[in.Name] = append(w.awaited[in.Name], p.ID)
+		}
 		for _, source := range p.Sources {
 			in := w.inputs[source.Index]
 			in.started = append(in.started, p)
@@ -68,6 +74,7 @@ func (w *Worker) routeSources(triggers []*plan) {
 }
 
 func (r *routes) noteLane(p *plan) {
+	r.feedsPolicy = r.feedsPolicy || p.levels[0].feedsPolicy
 	if p.isStateless {
 		r.startsStateless = true
 	} else if !slices.Contains(r.firstLevels, p.levels[0]) {

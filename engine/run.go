@@ -15,6 +15,7 @@ func (s *shard) run(p *plan, e *event, from int, hasArrived bool) {
 	for i := from; i < len(p.steps); i++ {
 		st := p.steps[i]
 		if st.crosses && (!hasArrived || i != from) {
+			p.noteHistory(e)
 			s.forward(st, e)
 			return
 		}
@@ -26,6 +27,7 @@ func (s *shard) run(p *plan, e *event, from int, hasArrived bool) {
 	case p.channel != nil:
 		s.leavePolicy(e, "")
 	case p.isStateless && !hasArrived:
+		p.noteHistory(e)
 		l := s.immediate
 		if e.isFuture {
 			l = p.levels[0]
@@ -79,15 +81,19 @@ func (s *shard) apply(st *step, e *event) Outcome {
 	if !ok {
 		return Failed
 	}
+	if st.isDropped && st.holdsEvents() {
+		if e.isTraced {
+			s.trace(st, e, Stopped, "a later version has dropped this step, with all that waits in it")
+		}
+		return Stopped
+	}
 	switch st.Kind {
 	case trigger.Holdout:
 		return s.holdOut(st, e, key)
 	case trigger.Previous:
 		return s.previous(st, e, key)
-	case trigger.Limit:
-		return s.limit(st, e, key)
-	case trigger.Cooldown:
-		return s.cooldown(st, e, key)
+	case trigger.Limit, trigger.Cooldown:
+		return s.count(st, e, key)
 	case trigger.Delay:
 		return s.delay(st, e, key)
 	case trigger.FollowedBy, trigger.NotFollowedBy:
@@ -152,8 +158,27 @@ func HeldOut(salt, key string, share uint64) bool {
 // holdOut lets the control group go on, so that later limits treat both groups alike.
 func (s *shard) holdOut(st *step, e *event, key string) Outcome {
 	isHeldOut := HeldOut(st.Salt, key, st.Share)
-	if e.isHeldOut = e.isHeldOut || isHeldOut; e.isTraced {
+	if isHeldOut {
+		e.marks |= heldOut
+	}
+	if e.isTraced {
 		s.trace(st, e, Passed, fmt.Sprintf("%q is in the control group: %t", key, isHeldOut))
 	}
 	return Passed
+}
+
+// reviewHoldouts keeps the event of a window that closes in a control group only if
+// all of the window's events are in it. Otherwise whoever came last would decide.
+func (st *step) reviewHoldouts(e *event) {
+	if !e.marks.has(heldOut) {
+		return
+	}
+	e.marks &^= heldOut
+	for _, holdout := range st.Holdouts {
+		var buffer []byte
+		key, ok := keyOf(&buffer, holdout.By, &e.env)
+		if ok && HeldOut(holdout.Salt, key, holdout.Share) {
+			e.marks |= heldOut
+		}
+	}
 }

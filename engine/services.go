@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weirlab/weir/engine/agenda"
@@ -18,6 +19,10 @@ type Services interface {
 	Lookup(ctx context.Context, service *project.Service, key string) ([]byte, error)
 }
 
+// ErrWrongAnswer marks an error of Lookup that is about its key alone. It fails the
+// event. Any other error says that the service is down.
+var ErrWrongAnswer = errors.New("the answer is wrong")
+
 // lookahead is how many waiting events a stalled station asks for at once.
 const lookahead = 256
 
@@ -28,6 +33,7 @@ type Call struct {
 	Service *project.Service
 	Key     string
 	answer  *answer
+	station *station
 }
 
 type question struct {
@@ -37,11 +43,24 @@ type question struct {
 
 // An answer is not state: after a crash the question is asked again.
 type answer struct {
-	isIn bool
-	body []byte
-	err  error
+	// isDown is set while the question waits for the service to come back.
+	isIn, isDown bool
+	body         []byte
+	err          error
 	// It serves the events below until, which were all waiting when it was asked for.
 	until int64
+}
+
+// An inquiry is a station's dealings with services.
+type inquiry struct {
+	answers map[question]*answer
+	// awaited is the service that holds the station back, or nil.
+	awaited *project.Service
+	// isSlow is set if the station has been behind since slowSince, with calls that take their time.
+	isSlow    bool
+	slowSince int64
+	// lookedAhead is the clock at the last look behind the first item.
+	lookedAhead int64
 }
 
 // Calls returns the lookups that have become necessary, each once.
@@ -51,21 +70,42 @@ func (w *Worker) Calls() []Call {
 	return calls
 }
 
-// Answer gives the result of Services.Lookup. Call it from the worker's goroutine.
-func (c Call) Answer(body []byte, err error) {
-	c.answer.isIn, c.answer.body, c.answer.err = true, body, err
+// Answer gives the result of Services.Lookup. If that does not settle the call, make
+// it again later, while it IsNeeded. Use both from the worker's goroutine.
+func (c Call) Answer(body []byte, err error) (isSettled bool) {
+	// An earlier version's event may not hold up a lane that has no such service.
+	mayWait := c.Service.OnError == project.WaitOnError && slices.Contains(c.station.level.services, c.Service)
+	c.answer.isDown = mayWait && err != nil && !errors.Is(err, ErrWrongAnswer)
+	c.answer.isIn, c.answer.body, c.answer.err = !c.answer.isDown, body, err
+	return c.answer.isIn
+}
+
+// IsNeeded reports whether the call's events can still be in this worker. If not, it forgets the call.
+func (c Call) IsNeeded() bool {
+	s := c.station.shard
+	if c.station.awaited != nil && s.shards[s.number] == s {
+		return true
+	}
+	delete(c.station.answers, question{c.Service, c.Key})
+	return false
 }
 
 // isAnswered reports whether the first item can run. If not, it has asked on
 // behalf of that item and of those behind it.
 func (t *station) isAnswered(first *agenda.Run, watermark int64) bool {
-	asked := len(t.shard.calls)
-	if t.ask(first, watermark) {
+	s := t.shard
+	asked := len(s.calls)
+	service, isDown := t.ask(first, watermark)
+	if service == nil {
 		return true
 	}
-	if len(t.shard.calls) == asked {
+	t.awaited = service
+	t.noteWait(isDown)
+	// Only the answers for other keys can show that a service is not down, but fails this one.
+	if len(s.calls) == asked && (!isDown || s.clock < t.lookedAhead+stampMillis) {
 		return false
 	}
+	t.lookedAhead = s.clock
 	for key, a := range t.answers {
 		if a.isIn && (a.until <= first.Time || len(t.answers) > 16*lookahead) {
 			delete(t.answers, key)
@@ -75,14 +115,39 @@ func (t *station) isAnswered(first *agenda.Run, watermark int64) bool {
 	return false
 }
 
-// ask makes the calls that an item needs, and reports whether all are answered.
-func (t *station) ask(item *agenda.Run, watermark int64) bool {
-	s, e, isAnswered := t.shard, &t.shard.current, true
+// noteWait lets policies go on without a station whose service is down or slow.
+func (t *station) noteWait(isDown bool) {
+	clock := t.shard.clock
+	switch {
+	case isDown:
+		t.isSlow = false
+		t.noteDone()
+	case !t.isSlow:
+		t.isSlow, t.slowSince = true, clock
+	case clock >= t.slowSince+stampMillis:
+		t.noteDone()
+	}
+}
+
+// reach returns how far the station could go now.
+func (t *station) reach() int64 {
+	if t.awaited != nil {
+		return *t.progress
+	}
+	return t.watermark()
+}
+
+// ask makes the calls that an item needs. It returns a service that has yet to answer, or nil.
+func (t *station) ask(item *agenda.Run, watermark int64) (awaited *project.Service, isDown bool) {
+	s, e := t.shard, &t.shard.current
 	s.eachTarget(item.Time, item.Order, item.Body, func(to target) {
-		if to.unreadable != nil || to.role != continuing || to.step >= len(to.plan.steps) || to.plan.steps[to.step].Service == nil {
+		if to.unreadable != nil || to.role != continuing || to.step >= len(to.plan.steps) {
 			return
 		}
 		st := to.plan.steps[to.step]
+		if st.Service == nil || st.level != t.level {
+			return
+		}
 		key, ok := st.keyOf(e)
 		if !ok {
 			return
@@ -97,11 +162,13 @@ func (t *station) ask(item *agenda.Run, watermark int64) bool {
 			}
 			a, key = &answer{until: min(watermark, max(e.env.Now+1, s.clock))}, strings.Clone(key)
 			t.answers[question{st.Service, key}] = a
-			s.calls = append(s.calls, Call{st.Service, key, a})
+			s.calls = append(s.calls, Call{st.Service, key, a, t})
 		}
-		isAnswered = isAnswered && a.isIn
+		if !a.isIn {
+			awaited, isDown = st.Service, isDown || a.isDown
+		}
 	})
-	return isAnswered
+	return awaited, isDown
 }
 
 func (s *shard) answerKey(service *project.Service, key string) []byte {
@@ -133,6 +200,9 @@ func (s *shard) askService(st *step, e *event, key string) (miss string) {
 			a = &answer{err: errors.New("it was not asked")}
 		}
 		body, err = a.body, a.err
+	}
+	if err != nil && service.OnError == project.MissOnError && !errors.Is(err, ErrWrongAnswer) {
+		return "the service is down"
 	}
 	if err == nil && len(body) > 0 {
 		if st.answers == nil {

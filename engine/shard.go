@@ -18,11 +18,11 @@ const (
 	delaysMark = 'y'
 	// These go on with the name of a table or a service.
 	// A sweep meets a table's positions before its rows.
-	tablePositionMark, rowMark, olderRowMark, answerMark = 'p', 't', 'v', 's'
+	tablePositionMark, rowMark, olderRowMark, aliasMark, answerMark = 'p', 't', 'v', 'u', 's'
 	// notifiedMark goes on with a trigger's life.
 	notifiedMark = 'n'
 	// These go on with a step's slot.
-	slotCellMark, keyedMark, parkedMark, timerMark = 'm', 'k', 'e', 'a'
+	slotCellMark, keyedMark, shadowMark, parkedMark, timerMark = 'm', 'k', 'h', 'e', 'a'
 )
 
 // A shard is the unit of work and of state: some keys, and some partitions to read.
@@ -39,9 +39,14 @@ type shard struct {
 	slotStates []*slotState
 	agendas    []*agenda.Agenda
 
+	// topics is by input.
+	topics []*topicState
+
 	exchangeOffset *int64
-	promised       map[string][]int64
-	promises       []byte
+	// controlOffset is how far the control topic had been read when the state was written.
+	controlOffset *int64
+	promised      map[string][]int64
+	promises      []byte
 	// followedPlans is Worker.followed when the shard last adjusted to the plans.
 	followedPlans int
 	// tableFloors holds, by input, the earliest time at which a row can still be looked up.
@@ -62,11 +67,12 @@ func newShard(w *Worker, number int, store *state.Store) *shard {
 	count := len(w.shards)
 	s := &shard{
 		Worker: w, number: number, store: store, latestNotified: -maxTime, promised: map[string][]int64{},
-		partitions: make([][]*partition, len(w.inputs)), links: make([]link, count),
+		partitions: make([][]*partition, len(w.inputs)), topics: make([]*topicState, len(w.inputs)), links: make([]link, count),
 		tableFloors: slices.Repeat([]int64{Never}, len(w.inputs)),
 	}
 	exchange := s.cell(cellMark, "exchange", make([]int64, 1+2*count)...)
 	s.exchangeOffset = &exchange[0]
+	s.controlOffset = &s.cell(cellMark, "control", 0)[0]
 	for i := range s.links {
 		s.links[i] = link{sent: &exchange[1+2*i], received: &exchange[2+2*i]}
 	}
@@ -100,6 +106,7 @@ func (s *shard) openAgenda(name []byte, cells []int64) *agenda.Agenda {
 
 // save puts in the store what the shard holds beside it.
 func (s *shard) save() {
+	*s.controlOffset = max(*s.controlOffset, s.controlRead)
 	s.dropCancelledTimers()
 	for _, a := range s.agendas {
 		a.Save()
@@ -179,9 +186,16 @@ func (s *shard) followPlans() {
 	}
 	for _, p := range s.inForce {
 		for _, st := range p.steps {
-			if st.Kind == trigger.Previous || st.Kind == trigger.Cooldown {
-				s.slotOf(st).changeDuration(st.Duration, *s.stationAt(st.level).progress)
+			if st.Kind != trigger.Previous && st.Kind != trigger.Cooldown && st.Kind != trigger.Sliding {
+				continue
 			}
+			t := s.stationAt(st.level)
+			progress := *t.progress
+			// A level that has just been named has no progress of its own yet.
+			if progress == Never && p.channel == nil {
+				progress = t.inputWatermark()
+			}
+			s.slotOf(st).changeDuration(st.Duration, progress)
 		}
 	}
 }
@@ -191,7 +205,7 @@ func (s *shard) sourceWatermark(in *input) int64 {
 	if in.IsTable {
 		return s.ownWatermark(in)
 	}
-	return slices.Min(s.promisesAbout(in.Name))
+	return slices.Min(s.promisesAbout(in.promiseName))
 }
 
 // nameOf reads the name with which the key of a table or service goes on.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/weirlab/weir/engine/agenda"
 	"github.com/weirlab/weir/engine/wire"
@@ -20,7 +19,10 @@ type station struct {
 	progress *int64
 	// timerDue is no later than the first timer of the level's steps.
 	timerDue int64
-	answers  map[question]*answer
+	inquiry
+	// stamp is as of when it has done all that it can, and gate is set at a policy's entrance.
+	stamp int64
+	gate  *gate
 
 	// notified holds the keys that tell identical notifications apart at one time.
 	notified   []byte
@@ -33,7 +35,7 @@ func (s *shard) stationAt(l *level) *station {
 	}
 	s.stations = append(s.stations, make([]*station, max(l.index+1-len(s.stations), 0))...)
 	c := s.cell(cellMark, "level "+l.name, append([]int64{Never}, make([]int64, agenda.Cells)...)...)
-	t := &station{shard: s, level: l, progress: &c[0], timerDue: Never}
+	t := &station{shard: s, level: l, progress: &c[0], timerDue: Never, stamp: Never}
 	t.inbox = s.openAgenda(wire.AppendBytes([]byte{runMark}, l.name), c[1:])
 	t.isRemembered = t.inbox.IsUsed()
 	s.stations[l.index] = t
@@ -46,9 +48,7 @@ func (t *station) watermark() int64 {
 	if !l.isLive {
 		return least
 	}
-	for _, in := range l.inputs {
-		least = min(least, s.sourceWatermark(s.inputs[in.Index]))
-	}
+	least = t.inputWatermark()
 	if len(l.upstream) > 0 {
 		for _, promise := range s.promisesAbout(l.name) {
 			least = min(least, promise)
@@ -60,13 +60,28 @@ func (t *station) watermark() int64 {
 	return least
 }
 
+func (t *station) inputWatermark() int64 {
+	least := Forever
+	for _, in := range t.level.inputs {
+		least = min(least, t.shard.sourceWatermark(t.shard.inputs[in.Index]))
+	}
+	return least
+}
+
 func (t *station) advance(budget int) (done int) {
 	s, watermark := t.shard, t.watermark()
+	below := watermark
+	if s.due.reaches(t.level, watermark) {
+		below++
+	}
 	for ; s.err == nil; done++ {
-		next := t.inbox.First(watermark)
+		next := t.inbox.First(below)
 		var timed *step
-		if t.timerDue < watermark && (next == nil || t.timerDue <= next.Time) {
-			next, timed = t.firstOf(next, watermark)
+		if t.timerDue < below && (next == nil || t.timerDue <= next.Time) {
+			next, timed = t.firstOf(next, below)
+		}
+		if next != nil && next.Time == watermark && !t.level.precedesEvents(next, timed) {
+			next = nil
 		}
 		if *t.progress = watermark; next != nil {
 			*t.progress = next.Time
@@ -74,7 +89,12 @@ func (t *station) advance(budget int) (done int) {
 		if len(t.notified) > 0 && *t.progress != t.notifiedAt {
 			t.forgetNotified()
 		}
-		if next == nil || done >= budget || timed == nil && t.level.hasServices && !t.isAnswered(next, watermark) {
+		if next == nil {
+			t.awaited, t.isSlow = nil, false
+			t.noteDone()
+			break
+		}
+		if done >= budget || timed == nil && next.Time < t.level.asksUntil && !t.isAnswered(next, below) {
 			break
 		}
 		if !next.IsSeen() && s.store.IsLarge() {
@@ -169,29 +189,6 @@ func (s *shard) eachTarget(time int64, order, body []byte, visit func(target)) {
 		}
 	}
 	s.store.Check(&r)
-}
-
-// redirects moves the event of an older version to the level at which the version
-// in force has that state, so that it keeps its place among newer events and timers.
-func (s *shard) redirects(t target) bool {
-	p := t.plan
-	if p.version == nil || s.lives[p.version.Life] == p || s.running.level == s.immediate {
-		return false
-	}
-	inForce, known := s.lives[p.version.Life], len(p.Vars)
-	home := inForce.levels[0]
-	if t.step < len(p.steps) {
-		st := p.steps[t.step]
-		home, known = inForce.levels[min(st.level.depth, len(inForce.levels)-1)], st.Known
-		if next := slices.IndexFunc(p.steps[t.step:], func(later *step) bool { return later.slot != nil && later.level == st.level }); next >= 0 {
-			home = s.inForceAt(p.steps[t.step+next]).level
-		}
-		home.hasServices = home.hasServices || st.Service != nil
-	}
-	if home != s.running.level {
-		s.current.address(home, s.number, p, t.step, t.role, known)
-	}
-	return home != s.running.level
 }
 
 func (s *shard) runTarget(t target) {

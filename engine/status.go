@@ -19,6 +19,10 @@ type Status struct {
 	// Shards is how many shards the worker has, and Progress how far they have got.
 	Shards   int
 	Progress []Progress
+	// Awaited holds, by input, the triggers that wait for its watermark. Do not change it.
+	Awaited map[string][]string
+	// ServiceDelays holds, by service, how far in event time it holds a trigger back.
+	ServiceDelays map[string]int64
 }
 
 // Progress is the time below which some triggers, or their channel's policy, have run.
@@ -62,6 +66,10 @@ type Waiting struct {
 	Due int64
 	// Count is the number of events or timers.
 	Count int64
+	// Service is set if they wait for one.
+	Service string
+	// Stage is greater than that of every place that can send to this one.
+	Stage int
 }
 
 // Merge adds the status of another worker.
@@ -83,7 +91,7 @@ func (s *Status) Merge(other Status) {
 // Status describes what the worker's shards hold.
 func (w *Worker) Status() Status {
 	w.followCatalog()
-	status := Status{Watermarks: map[string]int64{}, Shards: len(w.owned)}
+	status := Status{Watermarks: map[string]int64{}, Shards: len(w.owned), Awaited: w.awaited}
 	for _, in := range w.inputs {
 		least := Forever
 		for _, s := range w.owned {
@@ -100,6 +108,7 @@ func (w *Worker) Status() Status {
 	}
 	for _, s := range w.owned {
 		status.StateBytes += int64(s.store.Bytes())
+		status.addServiceDelays(s)
 	}
 	for _, l := range w.ordered {
 		if status.Waiting = w.appendWaiting(status.Waiting, l); len(l.triggers) > 0 {
@@ -107,6 +116,20 @@ func (w *Worker) Status() Status {
 		}
 	}
 	return status
+}
+
+func (s *Status) addServiceDelays(of *shard) {
+	for _, t := range of.stations {
+		if t == nil || t.awaited == nil {
+			continue
+		}
+		if s.ServiceDelays == nil {
+			s.ServiceDelays = map[string]int64{}
+		}
+		// A later level's own watermark stands still while an earlier one waits.
+		delay := max(min(t.inputWatermark(), of.clock), *t.progress) - *t.progress
+		s.ServiceDelays[t.awaited.Name] = max(s.ServiceDelays[t.awaited.Name], delay)
+	}
 }
 
 func (w *Worker) progressOf(l *level) int64 {
@@ -121,21 +144,27 @@ func (w *Worker) progressOf(l *level) int64 {
 }
 
 func (w *Worker) appendWaiting(all []Waiting, l *level) []Waiting {
-	items := Waiting{Due: Forever}
+	items := Waiting{Due: Forever, Stage: l.rank()}
 	for _, s := range w.owned {
 		if l.index < len(s.stations) && s.stations[l.index] != nil {
-			box := s.stations[l.index].inbox
-			items.Count, items.Due = items.Count+box.Len(), min(items.Due, box.Due())
+			t := s.stations[l.index]
+			items.Count, items.Due = items.Count+t.inbox.Len(), min(items.Due, t.inbox.Due())
+			if t.awaited != nil {
+				items.Service = t.awaited.Name
+			}
 		}
 	}
 	if items.Count > 0 {
 		if items.What, items.Inputs = "events that the watermark has not passed", l.waitsFor(); l.channel != nil {
 			items.What = fmt.Sprintf("notifications in channel %q", l.channel.Name)
 		}
+		if items.Service != "" {
+			items.What = fmt.Sprintf("events that wait for the service %q", items.Service)
+		}
 		all = append(all, items)
 	}
 	for _, st := range l.timed {
-		timers := Waiting{Due: Forever}
+		timers := Waiting{Due: Forever, Stage: l.rank()}
 		for _, s := range w.owned {
 			if slot := s.slotOf(st); slot.timers.Len() > *slot.cancelled {
 				timers.Count, timers.Due = timers.Count+slot.timers.Len()-*slot.cancelled, min(timers.Due, slot.timers.Due())

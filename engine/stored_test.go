@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -138,8 +139,11 @@ func (c *cluster) runOnKafka(hasFolder bool) (sent []string, err error) {
 	worker := kafka.New(kafka.Config{
 		Library: c.library, Client: []kgo.Opt{kgo.SeedBrokers(b.Addr())}, Worker: "w", DataDir: dataDir, Now: func() int64 { return c.clock },
 	})
-	mustSucceed(c, worker.Prepare(ctx))
+	mustSucceed(c, kafka.EnsureTopics(ctx, client, names.Specs(names.Project.Shards), 0, slog.New(slog.DiscardHandler)))
 	mustSucceed(c, client.ProduceSync(ctx, c.kafkaRecords(names)...).FirstErr())
+	if err := worker.Prepare(ctx); err != nil {
+		return nil, err
+	}
 	if hasFolder {
 		listed, err := kadm.NewClient(client).ListTopics(ctx)
 		mustSucceed(c, err)
@@ -206,9 +210,10 @@ func TestStoredDataOfFormat1CarriesOn(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	const message = "it has format 2, and this version reads up to 1; upgrade Weir"
-	for _, topic := range []engine.Topic{engine.StateTopic, engine.ExchangeTopic, engine.ControlTopic} {
+	for topic, newest := range map[engine.Topic]byte{engine.StateTopic: wire.Format, engine.ExchangeTopic: wire.Format, engine.ControlTopic: control.Format} {
+		message := fmt.Sprintf("it has format %d, and this version reads up to %d; upgrade Weir", newest+1, newest)
 		c, _ := readFixture(t)
-		c.add(partitionName(topic, 0), engine.Record{Key: []byte("k"), Value: []byte{wire.Format + 1, 0}})
+		c.add(partitionName(topic, 0), engine.Record{Key: []byte("k"), Value: []byte{newest + 1, 0}})
 		if _, err := c.runOnKafka(false); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("in the %s topic: %v", topic, err)
 		}

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/weirlab/weir/engine/state"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/window"
@@ -23,12 +26,8 @@ func (s *shard) sweep(key, value []byte) {
 			st, _ := s.stepOf(key[2:])
 			keeps = st != nil || keepsOrphans
 		}
-	case tablePositionMark, rowMark, olderRowMark:
-		name, rowKey := nameOf(key)
-		table := s.inputNamed(name)
-		if keeps = table != nil; keeps && key[0] == rowMark {
-			s.sweepRow(table, rowKey, value)
-		}
+	case tablePositionMark, rowMark, olderRowMark, aliasMark:
+		keeps = s.sweepTable(key, value)
 	case answerMark:
 		name, _ := nameOf(key)
 		service, r := s.project.Service(name), wire.NewReader(value)
@@ -43,6 +42,20 @@ func (s *shard) sweep(key, value []byte) {
 	if !keeps {
 		s.store.Delete(key)
 	}
+}
+
+func (s *shard) sweepTable(key, value []byte) (keeps bool) {
+	i := slices.IndexFunc(s.inputs, func(in *input) bool { return bytes.HasPrefix(key[1:], in.owner) })
+	if i < 0 {
+		return false
+	}
+	switch table := s.inputs[i]; key[0] {
+	case rowMark:
+		s.sweepRow(table, wire.View(key[1+len(table.owner):]), value)
+	case aliasMark:
+		return readAlias(value).until >= s.tableFloors[table.Index]
+	}
+	return true
 }
 
 // twinsFrom returns the earliest time at which an event that has notified can come again.
@@ -65,16 +78,21 @@ func (s *shard) stepOf(key []byte) (*step, string) {
 func (s *shard) sweepStep(key, value []byte) (keeps bool) {
 	st, by := s.stepOf(key[1:])
 	if st == nil {
+		// The events of an earlier version need a dropped step until they are through.
+		st = s.dropped[wire.View(key[1:len(key)-len(by)])]
+		return st != nil && *s.stationAt(st.level).progress < st.plan.lastUse
+	}
+	if key[0] == shadowMark && (st.shadowSlot == nil || !bytes.HasPrefix(key[1:], st.shadowSlot)) {
 		return false
 	}
 	// Each entry that can lapse starts with a time.
 	r, progress := wire.NewReader(value), *s.stationAt(st.level).progress
 	switch time := r.Int(); {
 	case key[0] == window.HeadMark:
-		if time <= progress && st.window.Load(s.store, by) && !st.window.Armed {
+		if time <= progress && st.window.Load(s.store, by) && !st.window.Armed && st.endOfWindow() <= progress {
 			st.window.Clear()
 		}
-	case key[0] != keyedMark:
+	case key[0] != keyedMark && key[0] != shadowMark:
 	case st.Kind == trigger.Limit:
 		return time > progress
 	case st.Kind == trigger.Previous || st.Kind == trigger.Cooldown:
@@ -86,7 +104,7 @@ func (s *shard) sweepStep(key, value []byte) (keeps bool) {
 func (s *shard) serviceProgress() int64 {
 	least := Forever
 	for _, l := range s.ordered {
-		if l.isLive && l.hasServices {
+		if l.isLive && len(l.services) > 0 {
 			least = min(least, *s.stationAt(l).progress)
 		}
 	}

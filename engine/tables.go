@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"sort"
+	"strconv"
 
 	"github.com/weirlab/weir/engine/value"
 	"github.com/weirlab/weir/engine/wire"
@@ -105,23 +106,30 @@ func (h *history) save() {
 	s.store.Put(s.keyFor(rowMark, h.table.owner, h.key), s.scratch)
 }
 
-// readRow gives a table's record to the shard of its key, if that is here.
+// readRow gives a table's record to the shard of its row, if that is here.
 func (w *Worker) readRow(r *reading, accountant *shard) {
 	keeper := w.shards[w.shardOf(r.key)]
 	for _, s := range w.owned {
-		if !s.admit(r, s == accountant) || s != keeper {
+		if !s.admit(r, s == accountant) {
 			continue
 		}
-		v := rowVersion{r.time, r.arrival, r.prefix, r.body}
-		h, exists := s.historyOf(r.in, r.key)
-		if exists {
-			h.add(v)
-			h.prune()
-		} else {
-			h.newest = v
+		key, isKeeper := s.followAlias(r, s == keeper)
+		if isKeeper {
+			s.addRow(r, key)
 		}
-		h.save()
 	}
+}
+
+func (s *shard) addRow(r *reading, key string) {
+	v := rowVersion{r.time, r.arrival, r.prefix, r.body}
+	h, exists := s.historyOf(r.in, key)
+	if exists {
+		h.add(v)
+		h.prune()
+	} else {
+		h.newest = v
+	}
+	h.save()
 }
 
 // rowAt returns the row that a key has for an event, or says why there is none.
@@ -218,5 +226,11 @@ func (s *shard) sweepRow(table *input, key string, stored []byte) {
 	}
 }
 
-// ownerOf returns the bytes with which the keys of a table or service go on.
-func ownerOf(name string) []byte { return []byte(name + "\x00") }
+// ownerOf returns the bytes with which the keys of a table go on. They change when
+// it is emptied, and a sweep then takes its old rows.
+func ownerOf(name string, timesEmptied int) []byte {
+	if timesEmptied > 0 {
+		name += "#" + strconv.Itoa(timesEmptied)
+	}
+	return []byte(name + "\x00")
+}

@@ -66,7 +66,7 @@ func readTimer(order []byte) (key string, number int64) {
 	return r.Sortable(), r.Rank()
 }
 
-// inForceAt returns the step that has taken over a step's state.
+// inForceAt returns the step that has taken over a step's state, or nil if that was dropped.
 func (w *Worker) inForceAt(st *step) *step {
 	if st.plan.version == nil || w.lives[st.plan.version.Life] == st.plan {
 		return st

@@ -29,7 +29,7 @@ func (w *Worker) trace(st *step, e *event, outcome Outcome, detail string) {
 }
 
 func (w *Worker) traceAt(id, step string, index int, e *event, outcome Outcome, detail string) {
-	position, key := e.position()
+	position, key := w.positionOf(e)
 	t := Trace{
 		Position: position, Key: strings.Clone(key), EventTime: e.time, Trigger: strings.Clone(id),
 		Step: step, Index: index, Time: e.env.Now, Outcome: outcome, Detail: detail,

@@ -164,3 +164,15 @@ func TestASourceThatHasGoneQuietKeepsNoTablesHistory(t *testing.T) {
 		c.send("calls", "ann", c.clock, `"seconds": 1`)
 	})
 }
+
+func TestACapThatHasCountedANotificationDoesNotCountItAgainUnderAnotherPolicy(t *testing.T) {
+	c := clusterOf(t, twoSources+"channels: {sms: {steps: [limit: {count: 1}, delay: 1h]}}", "", "{{ who }}")
+	c.everyoneCalls()
+	c.expectSent()
+	c.upgradeTo(twoSources + "channels: {sms: {steps: [limit: {count: 1}]}}")
+	c.ping(c.clock)
+	mustSucceed(t, c.settle())
+	c.clock += 1000
+	c.ping(c.clock)
+	c.expectSent(callers...)
+}

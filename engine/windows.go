@@ -31,11 +31,11 @@ func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 	if e.env.Err != nil {
 		return Failed
 	}
-	if exists && !w.Armed && now >= w.End {
+	if exists && !w.Armed && now >= st.endOfWindow() {
 		w.Clear()
 	}
 	if st.Kind == trigger.Sliding {
-		w.Expire(now - st.Duration + 1)
+		w.Expire(max(now-st.Duration, *s.slotOf(st).lapsedUpTo) + 1)
 	}
 	if e.env.Err = w.Admit(st.values, !st.EmitOnClose); e.env.Err != nil {
 		// What has expired is gone from the store, whatever becomes of the event.
@@ -69,6 +69,15 @@ func (s *shard) addToWindow(st *step, e *event, key string) Outcome {
 		s.trace(st, e, Waits, fmt.Sprintf("it counts in the window of %q that ends at %s, whose last event goes on then", key, s.timeText(w.End)))
 	}
 	return Waits
+}
+
+// endOfWindow returns when the window that is loaded lapses. A sliding one may have
+// been stored by a version with another length.
+func (st *step) endOfWindow() int64 {
+	if st.Kind == trigger.Sliding {
+		return st.window.Newest() + st.Duration
+	}
+	return st.window.End
 }
 
 // hop moves a time by a hopping window's length. A window of whole days or weeks
@@ -122,6 +131,7 @@ func (s *shard) closeWindow(st *step, e *event, key string) {
 		w.Expire(start)
 	}
 	if w.Newest() >= start && s.resume(st, e, w.Last) {
+		st.reviewHoldouts(e)
 		s.summarize(st, e)
 		s.runAfter(st, e)
 	}

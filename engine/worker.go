@@ -5,6 +5,8 @@ package engine
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -15,6 +17,7 @@ import (
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/registry"
 	"github.com/weirlab/weir/engine/state"
+	"github.com/weirlab/weir/engine/trigger"
 )
 
 // Config describes a worker. All workers of a platform need the same Shards.
@@ -28,14 +31,19 @@ type Config struct {
 	MemoryBudget int
 	// Traces picks keys to trace beside the watched ones. It may be nil.
 	Traces func(key string) bool
+	// Warn says what will keep a trigger that is submitted from notifying. It may be nil.
+	Warn func(*trigger.Program) string
 }
+
+// ErrStartOver marks a fault that a new Worker, restored from what is committed, may not meet.
+var ErrStartOver = errors.New("the worker must start over")
 
 // A Worker runs some of a platform's shards, for one goroutine. Each turn of its
 // runtime must keep this order, on which the rules of time depend:
 //
 //  1. Fetch from the sources and the exchange.
-//  2. Read the control topic and the tables to their ends: Control, Read.
-//  3. Hand over what was fetched: Read, Receive.
+//  2. Read the control topic and the tables to their ends: Control, Take.
+//  3. Hand over what was fetched: Take, Receive, CaughtUp.
 //  4. Advance, and Answer its Calls.
 //  5. Now and then, commit a Checkpoint in one transaction, and Flush it.
 //
@@ -47,7 +55,13 @@ type Worker struct {
 	// err is the first fault that makes the worker's results unsafe to commit.
 	err error
 
+	due Due
+
 	catalog control.Catalog
+	// controlRead is the next offset of the control topic.
+	controlRead int64
+	// hasPositions is set once some shard has looked up where it stands in a partition.
+	hasPositions bool
 	plans
 	inputs []*input
 	// shards has a nil for each shard of another worker.
@@ -82,8 +96,8 @@ func NewWorker(config Config) (*Worker, error) {
 	return w, w.planChannels()
 }
 
-// Own gives the worker a shard, with its log replayed. Read the control topic to
-// its end before the next Checkpoint, and the tables too before the next Advance.
+// Own gives the worker a shard, with its log replayed. Next read the control topic to its
+// end, which is no earlier than ControlNeeded. Read the tables too before the next Advance.
 func (w *Worker) Own(number int, store *state.Store) {
 	// What is already on its way to the shard still goes through the topic.
 	for _, s := range w.owned {
@@ -103,17 +117,50 @@ func (w *Worker) Drop(number int) {
 
 func (w *Worker) listOwned() {
 	w.owned = slices.DeleteFunc(slices.Clone(w.shards), func(s *shard) bool { return s == nil })
+	for _, in := range w.inputs {
+		in.forgetFetched()
+	}
 }
 
 // SetClock sets the engine's clock, in epoch milliseconds.
 func (w *Worker) SetClock(now int64) { w.clock = now }
 
 // Control reads a record of the control topic, and returns it if it is a verdict.
-func (w *Worker) Control(offset int64, value []byte) *control.Verdict {
-	verdict, err := w.catalog.Apply(offset, value)
+func (w *Worker) Control(record Record) *control.Verdict {
+	moves := len(w.catalog.Moves)
+	verdict, err := w.catalog.Apply(record.Offset, record.Timestamp, record.Value)
 	w.fail(err)
+	w.controlRead = record.Offset + 1
+	if len(w.catalog.Moves) > moves {
+		w.followMoves()
+	}
 	return verdict
 }
+
+func (w *Worker) followMoves() {
+	if w.hasPositions {
+		w.fail(fmt.Errorf("%w: it has been told where to go on reading", ErrStartOver))
+		return
+	}
+	for _, in := range w.inputs {
+		in.owner = ownerOf(in.StoredName, w.catalog.TimesEmptied(in.StoredName))
+	}
+	// Plans hold what follows from the moves.
+	clear(w.versions)
+	w.followed = 0
+}
+
+// ControlNeeded returns how far the control topic had been read when the state of the
+// worker's shards was written. A broker whose copy ends before that is out of date.
+func (w *Worker) ControlNeeded() (offset int64) {
+	for _, s := range w.owned {
+		offset = max(offset, *s.controlOffset)
+	}
+	return offset
+}
+
+// Platform returns what the control topic says of the platform's shape.
+func (w *Worker) Platform() *control.Platform { return &w.catalog.Platform }
 
 // HasPendingRequests reports whether a request still waits for its verdict.
 func (w *Worker) HasPendingRequests() bool { return w.catalog.HasPending() }
@@ -124,7 +171,7 @@ func (w *Worker) Judge() bool {
 	if w.shards[0] == nil {
 		return false
 	}
-	verdicts := w.catalog.Judge(w.config.Library.Compile)
+	verdicts := w.catalog.Judge(control.Judge{Compile: w.config.Library.Compile, Clock: w.clock, Warn: w.config.Warn})
 	for _, verdict := range verdicts {
 		encoded, err := control.Event{Verdict: &verdict}.Encode()
 		w.fail(err)
@@ -168,5 +215,5 @@ func (w *Worker) shardOf(key string) int {
 // ReaderOf returns the shard that reads a partition of a source, and that counts
 // and rejects the rows in a partition of a table.
 func ReaderOf(in *project.Input, partition, shards int) int {
-	return int((xxh3.HashString(in.Name)>>32 + uint64(partition)) % uint64(shards))
+	return int((xxh3.HashString(in.StoredName)>>32 + uint64(partition)) % uint64(shards))
 }

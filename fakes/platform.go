@@ -17,6 +17,8 @@ import (
 type Platform interface {
 	// SetClock sets the engine's clock, in epoch milliseconds.
 	SetClock(now int64)
+	// SetDue is engine.Worker.SetDue for every worker, from the next Sync on.
+	SetDue(due engine.Due)
 	// Partitions returns how many partitions an input has.
 	Partitions(in *project.Input) int
 	// Register returns the bytes that precede Avro events written with s.

@@ -132,7 +132,7 @@ groups:
           description: |-
             Impact: A `malformed` or `ahead` event reaches no trigger. One that fails in `evaluation` or on a `service` is lost to that trigger only.
             Check: The panel gives the reason. The rejects topic has each event with its bytes, position, trigger and error.
-            Fix: `malformed`: fix the producer, or register its schema. `ahead`: fix its clock. `evaluation`: correct the trigger and submit it again. `service`: restore the service.
+            Fix: `malformed`: fix the producer, or register its schema. `ahead`: fix its clock. `evaluation`: correct the trigger and submit it again. `service`: correct its answer for that key.
           runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=101
           summary: Events of {{ $labels.source }} fail
         data:
@@ -886,6 +886,256 @@ groups:
                 uid: __expr__
               expression: ${audit_missing_events} > 0 || ${audit_surplus_events} >
                 0
+              refId: condition
+              type: math
+            refId: condition
+      - uid: weir-RecordsLost
+        title: RecordsLost
+        condition: condition
+        for: 0s
+        noDataState: OK
+        execErrState: Error
+        dashboardUid: weir-sources
+        panelId: 111
+        labels:
+          severity: critical
+        annotations:
+          __dashboardUid__: weir-sources
+          __panelId__: "111"
+          dashboard_url: http://localhost:3000/d/weir-sources?viewPanel=111
+          description: |-
+            Impact: No trigger has seen those events, and `not_followed_by` may have fired for want of them. If the source is the notifications topic, a webhook never got some.
+            Check: The worker's log names the partition and the number. Compare the topic's retention with how long the engine or the webhook was away or behind.
+            Fix: Raise the retention above the longest outage that you plan for. The records themselves can only come from their producer.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=111
+          summary: Records of {{ $labels.source }} were deleted before they were read
+        data:
+          - datasourceUid: weir-prometheus
+            model:
+              datasource:
+                type: prometheus
+                uid: weir-prometheus
+              editorMode: code
+              expr: sum by (project, source) (last_over_time(weir_recently_lost_records[2m]))
+              instant: true
+              range: false
+              refId: A
+            refId: A
+            relativeTimeRange:
+              from: 120
+              to: 0
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: A
+              reducer: last
+              refId: recently_lost_records
+              settings:
+                mode: dropNN
+              type: reduce
+            refId: recently_lost_records
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: ${recently_lost_records} > 0
+              refId: condition
+              type: math
+            refId: condition
+      - uid: weir-ClockWrong
+        title: ClockWrong
+        condition: condition
+        for: 0s
+        noDataState: OK
+        execErrState: Error
+        dashboardUid: weir-checkpoints
+        panelId: 112
+        labels:
+          severity: critical
+        annotations:
+          __dashboardUid__: weir-checkpoints
+          __panelId__: "112"
+          dashboard_url: http://localhost:3000/d/weir-checkpoints?viewPanel=112
+          description: |-
+            Impact: That worker hands its shards to the others and waits. If all workers do, nothing is sent; nothing is lost.
+            Check: The worker's log says by how much, and which way. If every worker reports the same, suspect the brokers' clocks.
+            Fix: Repair the machine's time service. The worker then joins again by itself.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=112
+          summary: The clock of worker {{ $labels.worker }} differs from the brokers'
+        data:
+          - datasourceUid: weir-prometheus
+            model:
+              datasource:
+                type: prometheus
+                uid: weir-prometheus
+              editorMode: code
+              expr: max by (project, worker) (last_over_time(weir_clock_skew_seconds[2m]))
+              instant: true
+              range: false
+              refId: A
+            refId: A
+            relativeTimeRange:
+              from: 120
+              to: 0
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: A
+              reducer: last
+              refId: clock_skew_seconds
+              settings:
+                mode: dropNN
+              type: reduce
+            refId: clock_skew_seconds
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: ${clock_skew_seconds} > 30
+              refId: condition
+              type: math
+            refId: condition
+      - uid: weir-ServiceFailing
+        title: ServiceFailing
+        condition: condition
+        for: 2m
+        noDataState: OK
+        execErrState: Error
+        dashboardUid: weir-triggers
+        panelId: 113
+        labels:
+          severity: critical
+        annotations:
+          __dashboardUid__: weir-triggers
+          __panelId__: "113"
+          dashboard_url: http://localhost:3000/d/weir-triggers?viewPanel=113
+          description: |-
+            Impact: The triggers that ask it wait, and no others. With `on_error: fail` or `miss`, their events fail or go on without an answer.
+            Check: The worker's log has the error. A refused login counts as an outage.
+            Fix: Restore the service or its login. The triggers then catch up by themselves.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=113
+          summary: Calls to {{ $labels.service }} fail
+        data:
+          - datasourceUid: weir-prometheus
+            model:
+              datasource:
+                type: prometheus
+                uid: weir-prometheus
+              editorMode: code
+              expr: sum by (project, service) (increase(weir_failed_service_calls_total[5m]))
+              instant: true
+              range: false
+              refId: A
+            refId: A
+            relativeTimeRange:
+              from: 300
+              to: 0
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: A
+              reducer: last
+              refId: failed_service_calls
+              settings:
+                mode: dropNN
+              type: reduce
+            refId: failed_service_calls
+          - datasourceUid: weir-prometheus
+            model:
+              datasource:
+                type: prometheus
+                uid: weir-prometheus
+              editorMode: code
+              expr: sum by (project, service) (increase(weir_service_calls_total[5m]))
+              instant: true
+              range: false
+              refId: B
+            refId: B
+            relativeTimeRange:
+              from: 300
+              to: 0
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: B
+              reducer: last
+              refId: service_calls
+              settings:
+                mode: dropNN
+              type: reduce
+            refId: service_calls
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: ${failed_service_calls} > (${service_calls} * 0.5)
+              refId: condition
+              type: math
+            refId: condition
+      - uid: weir-ServiceDelaying
+        title: ServiceDelaying
+        condition: condition
+        for: 2m
+        noDataState: OK
+        execErrState: Error
+        dashboardUid: weir-triggers
+        panelId: 114
+        labels:
+          severity: critical
+        annotations:
+          __dashboardUid__: weir-triggers
+          __panelId__: "114"
+          dashboard_url: http://localhost:3000/d/weir-triggers?viewPanel=114
+          description: |-
+            Impact: Their notifications are late by as much, those with `expires` are withheld, and their events pile up as state.
+            Check: If ServiceFailing fires too, start there. Otherwise the service is too slow for the rate: a worker gets `concurrency` answers in the time of one call.
+            Fix: Raise the service's `concurrency` or `cache`, put a filter before the lookup, or keep the data in a table.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=114
+          summary: '{{ $labels.service }} holds its triggers back'
+        data:
+          - datasourceUid: weir-prometheus
+            model:
+              datasource:
+                type: prometheus
+                uid: weir-prometheus
+              editorMode: code
+              expr: max by (project, service) (last_over_time(weir_service_delay_seconds[2m]))
+              instant: true
+              range: false
+              refId: A
+            refId: A
+            relativeTimeRange:
+              from: 120
+              to: 0
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: A
+              reducer: last
+              refId: service_delay_seconds
+              settings:
+                mode: dropNN
+              type: reduce
+            refId: service_delay_seconds
+          - datasourceUid: __expr__
+            model:
+              datasource:
+                type: __expr__
+                uid: __expr__
+              expression: ${service_delay_seconds} > 120
               refId: condition
               type: math
             refId: condition

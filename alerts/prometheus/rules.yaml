@@ -30,7 +30,7 @@ groups:
           description: |-
             Impact: A `malformed` or `ahead` event reaches no trigger. One that fails in `evaluation` or on a `service` is lost to that trigger only.
             Check: The panel gives the reason. The rejects topic has each event with its bytes, position, trigger and error.
-            Fix: `malformed`: fix the producer, or register its schema. `ahead`: fix its clock. `evaluation`: correct the trigger and submit it again. `service`: restore the service.
+            Fix: `malformed`: fix the producer, or register its schema. `ahead`: fix its clock. `evaluation`: correct the trigger and submit it again. `service`: correct its answer for that key.
           runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=101
           summary: Events of {{ $labels.source }} fail
       - alert: LateEvents
@@ -165,3 +165,60 @@ groups:
           runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=110
           summary: What was read from {{ $labels.source }} differs from what its producers
             sent
+      - alert: RecordsLost
+        expr: sum by (project, source) (last_over_time(weir_recently_lost_records[2m]))
+          > 0
+        for: 0s
+        labels:
+          severity: critical
+        annotations:
+          dashboard_url: http://localhost:3000/d/weir-sources?viewPanel=111
+          description: |-
+            Impact: No trigger has seen those events, and `not_followed_by` may have fired for want of them. If the source is the notifications topic, a webhook never got some.
+            Check: The worker's log names the partition and the number. Compare the topic's retention with how long the engine or the webhook was away or behind.
+            Fix: Raise the retention above the longest outage that you plan for. The records themselves can only come from their producer.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=111
+          summary: Records of {{ $labels.source }} were deleted before they were read
+      - alert: ClockWrong
+        expr: max by (project, worker) (last_over_time(weir_clock_skew_seconds[2m]))
+          > 30
+        for: 0s
+        labels:
+          severity: critical
+        annotations:
+          dashboard_url: http://localhost:3000/d/weir-checkpoints?viewPanel=112
+          description: |-
+            Impact: That worker hands its shards to the others and waits. If all workers do, nothing is sent; nothing is lost.
+            Check: The worker's log says by how much, and which way. If every worker reports the same, suspect the brokers' clocks.
+            Fix: Repair the machine's time service. The worker then joins again by itself.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=112
+          summary: The clock of worker {{ $labels.worker }} differs from the brokers'
+      - alert: ServiceFailing
+        expr: sum by (project, service) (increase(weir_failed_service_calls_total[5m]))
+          > (sum by (project, service) (increase(weir_service_calls_total[5m])) *
+          0.5)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          dashboard_url: http://localhost:3000/d/weir-triggers?viewPanel=113
+          description: |-
+            Impact: The triggers that ask it wait, and no others. With `on_error: fail` or `miss`, their events fail or go on without an answer.
+            Check: The worker's log has the error. A refused login counts as an outage.
+            Fix: Restore the service or its login. The triggers then catch up by themselves.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=113
+          summary: Calls to {{ $labels.service }} fail
+      - alert: ServiceDelaying
+        expr: max by (project, service) (last_over_time(weir_service_delay_seconds[2m]))
+          > 120
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          dashboard_url: http://localhost:3000/d/weir-triggers?viewPanel=114
+          description: |-
+            Impact: Their notifications are late by as much, those with `expires` are withheld, and their events pile up as state.
+            Check: If ServiceFailing fires too, start there. Otherwise the service is too slow for the rate: a worker gets `concurrency` answers in the time of one call.
+            Fix: Raise the service's `concurrency` or `cache`, put a filter before the lookup, or keep the data in a table.
+          runbook_url: http://localhost:3000/d/weir-runbook?viewPanel=114
+          summary: '{{ $labels.service }} holds its triggers back'

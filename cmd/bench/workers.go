@@ -68,7 +68,7 @@ func (w *workers) start(ctx context.Context, j job) ([]*process, error) {
 		return nil, err
 	}
 	for _, text := range j.triggers {
-		if _, err := (kafka.Control{Client: j.cluster.client, Topics: w.topics}).Send(ctx, control.Request{Action: control.Submit, Text: text}); err != nil {
+		if _, err := (kafka.Control{Client: j.cluster.client, Topics: w.topics}).Send(ctx, control.Request{Action: control.Submit, Text: text, CatchesUp: true}); err != nil {
 			return nil, err
 		}
 	}

@@ -2,17 +2,13 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/weirlab/weir/engine/diag"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/trigger"
-	"github.com/weirlab/weir/engine/value"
 	"github.com/weirlab/weir/features"
 )
 
@@ -69,31 +65,4 @@ func loadPlatform(dir string) (*project.Project, error) {
 		return nil, err
 	}
 	return p, features.CheckProject(p)
-}
-
-func printWaits(out io.Writer, p *project.Project, files []trigger.File) error {
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	if len(files) > 0 {
-		fmt.Fprintln(table, "TRIGGER\tWAITS\tFOR")
-	}
-	show := func(ms int64) string { return value.OfDuration(ms).Text(p.Zone) }
-	for _, file := range files {
-		longest, inputs := int64(0), []string{}
-		for _, in := range file.Program.WaitsFor() {
-			longest = max(longest, in.Lateness)
-			inputs = append(inputs, fmt.Sprintf("%s (lateness %s)", in.Name, show(in.Lateness)))
-		}
-		if len(inputs) == 0 {
-			inputs = append(inputs, "nothing")
-		}
-		if channel := file.Program.Notify.Channel; channel.Steps != nil || channel.Hours != nil {
-			inputs = append(inputs, "then the policy of "+channel.Name)
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", file.Program.ID, show(longest), strings.Join(inputs, ", "))
-	}
-	if len(files) > 0 {
-		fmt.Fprintln(table)
-	}
-	fmt.Fprintln(table, "ok: the project is valid")
-	return table.Flush()
 }

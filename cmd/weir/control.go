@@ -55,16 +55,24 @@ func requestForEach(action control.Action) controlUse {
 var results = map[control.Action]string{control.Withdraw: "withdrawn", control.Watch: "watched", control.Unwatch: "no longer watched"}
 
 func sendRequests(ctx context.Context, cmd *cobra.Command, topic kafka.Control, requests []control.Request) error {
+	if err := topic.CheckProject(ctx); err != nil {
+		return err
+	}
 	verdicts, err := topic.Request(ctx, requests...)
 	for i, verdict := range verdicts {
 		switch request := requests[i]; {
 		case verdict.Rejection != "":
 			cmd.PrintErrln("rejected:", verdict.Rejection)
 			err = errFailed
+		case verdict.IsUnchanged:
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: version %d is in force, unchanged\n", verdict.Trigger, verdict.Version)
 		case request.Action == control.Submit:
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: version %d is in force\n", verdict.Trigger, verdict.Version)
 		default:
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", request.Trigger, results[request.Action])
+		}
+		if verdict.Warning != "" && verdict.Rejection == "" {
+			cmd.PrintErrln("warning:", verdict.Warning)
 		}
 	}
 	return err

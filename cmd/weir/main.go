@@ -41,6 +41,8 @@ Exit status: 0 success, 1 a scenario or a check failed, 2 the call or the projec
 		generateCommand(),
 		runCommand(),
 		triggerCommand(),
+		acceptCommand(),
+		resumeCommand(),
 		auditCommand(),
 		traceCommand(),
 		replayCommand(),

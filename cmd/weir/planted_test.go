@@ -34,6 +34,24 @@ var plantedFaults = []plantedFault{
 		code:     `items := to.items; to.items = nil; s.send(receiver, s.promises); to.items = items`,
 		scenario: "shop/features/unpaid-order.feature",
 	},
+	{
+		name: "a restore that stops at a stale leader's end", file: "engine/state/log.go",
+		before:   "\t\tif err != nil {\n\t\t\treturn nil, err\n\t\t}\n\t}\n\treturn s, s.Replayed()",
+		code:     `break`,
+		scenario: "telco/features/frequent-topups.feature",
+	},
+	{
+		name: "a fast clock believed in a backlog", file: "engine/arrivals.go",
+		before:   "\tqueue := &in.queues[number]\n",
+		code:     `w.read(in, number, records, false); return nil`,
+		scenario: "telco/features/frequent-topups.feature",
+	},
+	{
+		name: "a reject of any size", file: "engine/reject.go",
+		before:   "\tif len(reject.Value) > max(",
+		code:     `encoded, _ := json.Marshal(reject); w.emit(Output{Topic: RejectsTopic, Value: encoded}); return`,
+		scenario: "telco/features/frequent-topups.feature",
+	},
 }
 
 func buildWithPlantedFaults(t *testing.T, root string) string {

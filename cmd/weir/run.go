@@ -38,10 +38,11 @@ func (b *byteSize) Set(text string) error {
 
 func runCommand() *cobra.Command {
 	var (
-		platform     platformFlags
-		worker       kafka.Config
-		web          webFlags
-		memory, disk = byteSize(1 << 30), byteSize(kafka.DefaultDiskBudget)
+		platform         platformFlags
+		worker           kafka.Config
+		web              webFlags
+		acceptsScenarios bool
+		memory, disk     = byteSize(1 << 30), byteSize(kafka.DefaultDiskBudget)
 	)
 	cmd := &cobra.Command{
 		Use:   "run [folder]",
@@ -67,7 +68,7 @@ Triggers come from "weir trigger submit", and not from the project's folder.`,
 			defer folder.Close()
 			worker.DataDir, worker.Worker = folder.Dir, cmp.Or(worker.Worker, folder.Worker)
 			worker.MemoryBudget, worker.DiskBudget = limitMemory(int64(memory)), int64(disk)
-			return runWorker(cmd, p, worker, &web)
+			return runWorker(cmd, p, worker, &web, acceptsScenarios)
 		},
 	}
 	flags := cmd.Flags()
@@ -80,10 +81,11 @@ Triggers come from "weir trigger submit", and not from the project's folder.`,
 	flags.Var(&disk, "disk", "the state on disk at which sources that are ahead are paused")
 	flags.DurationVar(&worker.Interval, "checkpoint", kafka.DefaultInterval, "the time between checkpoints")
 	flags.DurationVar(&worker.Timeout, "timeout", kafka.DefaultTimeout, "how long a silent worker keeps its shards")
+	flags.BoolVar(&acceptsScenarios, "accept-scenarios", false, "let weir test --on live write to this platform's sources and tables")
 	return cmd
 }
 
-func runWorker(cmd *cobra.Command, p *project.Project, worker kafka.Config, web *webFlags) error {
+func runWorker(cmd *cobra.Command, p *project.Project, worker kafka.Config, web *webFlags, acceptsScenarios bool) error {
 	site, err := web.open()
 	if err != nil {
 		return err
@@ -112,7 +114,11 @@ func runWorker(cmd *cobra.Command, p *project.Project, worker kafka.Config, web 
 	defer pages.Close()
 	mux := http.NewServeMux()
 	d.Mount(mux)
-	feed.Mount(mux)
+	if acceptsScenarios {
+		feed.Mount(mux)
+	} else {
+		live.Refuse(mux)
+	}
 	pages.Mount(mux)
 	site.Serve(mux)
 	d.Monitor.Log.Info("worker started", "address", site.URL(), "data", worker.DataDir)

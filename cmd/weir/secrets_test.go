@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -33,8 +31,8 @@ sources:
   calls: {key: who, format: json, partitions: 1, lateness: 0s, fields: {who: string}}
   packed: {key: who, partitions: 1, fields: {who: string}}
 services:
-  web: {url: "http://weir:s3cr3t-login@SERVER/web/{key}?key=s3cr3t-query", headers: {X-Key: s3cr3t-service}, fields: {tier: string}}
-  sql: {sql: {dsn: "postgres://weir:s3cr3t-dsn@SERVER/db?sslmode=disable", query: select $1}, timeout: 200ms, fields: {tier: string}}
+  web: {url: "http://weir:s3cr3t-login@SERVER/web/{key}?key=s3cr3t-query", headers: {X-Key: s3cr3t-service}, on_error: fail, fields: {tier: string}}
+  sql: {sql: {dsn: "postgres://weir:s3cr3t-dsn@SERVER/db?sslmode=disable", query: select $1}, timeout: 200ms, on_error: fail, fields: {tier: string}}
 channels:
   sms: {webhook: "http://SERVER/hook/s3cr3t-path", headers: {Authorization: "Bearer ${HOOK_TOKEN}"}}
 metrics: {interval: 1s, influxdb: {url: "http://SERVER/influx", token: s3cr3t-influx}}
@@ -136,18 +134,7 @@ func (g guardedProject) produce(topic, value string, at time.Time) {
 
 func TestAWorkerKeepsItsCredentials(t *testing.T) {
 	g := newGuardedProject(t)
-	logFile, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	worker := exec.CommandContext(t.Context(), "weir", "run", "--listen", "127.0.0.1:0")
-	worker.Stdout, worker.Stderr = logFile, logFile
-	if err := cmp.Or(err, worker.Start()); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _, _ = worker.Wait(), logFile.Close() })
-	log := func() string {
-		content, _ := os.ReadFile(logFile.Name())
-		return string(content)
-	}
-	console := strings.TrimSuffix(g.await("the log", log, `"address":"([^"]+)"`)[1], "/")
+	console, log, _ := g.startWorker()
 	g.await("the worker", func() string { return g.run("trigger", "submit") }, "is in force")
 	g.run("trace", "add", "ann")
 	now := time.Now()

@@ -22,12 +22,7 @@ func triggerCommand() *cobra.Command {
 	cmd := group("trigger", "Submit, withdraw and list the triggers of a running platform")
 	cmd.Example = "  weir trigger submit triggers/promo-bonus.yaml --brokers localhost:9092"
 	flags.addTo(cmd)
-	cmd.AddCommand(&cobra.Command{
-		Use:     "submit [file | id]...",
-		Short:   "Submit triggers, by default all of the project's, and wait for the verdicts",
-		Example: "  weir trigger submit triggers/promo-bonus.yaml\n  weir trigger submit",
-		RunE:    flags.with(submitTriggers),
-	}, &cobra.Command{
+	cmd.AddCommand(submitCommand(&flags), &cobra.Command{
 		Use:     "withdraw id...",
 		Short:   "Withdraw triggers, with their state and all that waits in them",
 		Example: "  weir trigger withdraw promo-bonus",
@@ -43,10 +38,37 @@ func triggerCommand() *cobra.Command {
 	return cmd
 }
 
-func submitTriggers(ctx context.Context, cmd *cobra.Command, topic kafka.Control, names []string) error {
-	requests, err := submissions(topic.Topics.Project, names)
+func submitCommand(flags *controlFlags) *cobra.Command {
+	var terms control.Request
+	cmd := &cobra.Command{
+		Use:     "submit [file | id]...",
+		Short:   "Submit triggers, by default all of the project's, and wait for the verdicts",
+		Example: "  weir trigger submit triggers/promo-bonus.yaml\n  weir trigger submit\n  weir trigger submit promo-bonus --drop-state",
+		RunE: flags.with(func(ctx context.Context, cmd *cobra.Command, topic kafka.Control, names []string) error {
+			return submitTriggers(ctx, cmd, topic, names, terms)
+		}),
+	}
+	cmd.Flags().BoolVar(&terms.DropsState, "drop-state", false, "drop the state of the steps that the new version lacks, and keep the rest")
+	cmd.Flags().BoolVar(&terms.Resets, "reset", false, "start empty, with every cap at 0")
+	cmd.Flags().BoolVar(&terms.CatchesUp, "catch-up", false, "also notify for events that are in Kafka already, and that no worker has read yet")
+	cmd.MarkFlagsMutuallyExclusive("drop-state", "reset")
+	return cmd
+}
+
+func submitTriggers(ctx context.Context, cmd *cobra.Command, topic kafka.Control, names []string, terms control.Request) error {
+	p := topic.Topics.Project
+	requests, err := submissions(p, names)
 	if err != nil {
 		return err
+	}
+	for i := range requests {
+		requests[i].DropsState, requests[i].Resets, requests[i].CatchesUp = terms.DropsState, terms.Resets, terms.CatchesUp
+	}
+	// To see a whole backlog, a trigger must be there before the first worker.
+	if terms.CatchesUp {
+		if err := topic.CreateTopic(ctx); err != nil {
+			return err
+		}
 	}
 	return sendRequests(ctx, cmd, topic, requests)
 }

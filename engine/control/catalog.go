@@ -14,7 +14,14 @@ type Version struct {
 	Verdict
 	// Index is the position among all accepted submissions.
 	Index int
-	Text  string
+	// Text is the trigger, and File where it came from.
+	Text, File string
+	// Submitted is when its request was written.
+	Submitted int64
+	IsTest    bool
+	History   *History
+	// Previous is the version whose state it has taken over, or nil.
+	Previous *Version
 }
 
 // A Catalog is the state that the control topic describes. Its zero value is empty.
@@ -24,6 +31,9 @@ type Catalog struct {
 	Versions []*Version
 	// Changes counts the changes to the triggers.
 	Changes int
+	// LaneChanges counts the versions that changed their trigger's lane.
+	LaneChanges int
+	Platform
 
 	latest  map[string]*Version
 	counts  map[string]int
@@ -36,15 +46,15 @@ type Catalog struct {
 
 type pendingRequest struct {
 	Request
-	offset int64
-	judged bool
+	offset, written int64
+	judged          bool
 	// err says why the record is no request.
 	err error
 }
 
-// Apply reads the record at an offset of the control topic. It returns the
-// verdict, if the record is one that counts.
-func (c *Catalog) Apply(offset int64, value []byte) (*Verdict, error) {
+// Apply reads the record at an offset of the control topic, with its timestamp. It
+// returns the verdict, if the record is one that counts.
+func (c *Catalog) Apply(offset, timestamp int64, value []byte) (*Verdict, error) {
 	if c.latest == nil {
 		c.latest, c.counts, c.watched = map[string]*Version{}, map[string]int{}, map[string]bool{}
 	}
@@ -53,8 +63,11 @@ func (c *Catalog) Apply(offset int64, value []byte) (*Verdict, error) {
 	// Any text that somebody types into the topic starts with a higher byte.
 	case errors.Is(err, wire.ErrNewer) && value[0] < '\t':
 		return nil, err
+	case event.Change != nil:
+		c.Platform.apply(offset, *event.Change)
+		return nil, nil
 	case event.Verdict == nil:
-		c.pending = append(c.pending, pendingRequest{Request: *cmp.Or(event.Request, &Request{}), offset: offset, err: err})
+		c.pending = append(c.pending, pendingRequest{Request: *cmp.Or(event.Request, &Request{}), offset: offset, written: timestamp, err: err})
 		return nil, nil
 	}
 	// A request is judged twice if its judge moved meanwhile. The first verdict holds.
@@ -62,17 +75,29 @@ func (c *Catalog) Apply(offset int64, value []byte) (*Verdict, error) {
 	if at < 0 {
 		return nil, nil
 	}
-	if event.Verdict.Rejection == "" {
-		c.accept(c.pending[at].Request, *event.Verdict)
+	if event.Verdict.Rejection == "" && !event.Verdict.IsUnchanged {
+		request := c.pending[at]
+		request.CatchesUp = request.CatchesUp || event.keepsHistory
+		c.accept(request, *event.Verdict)
 	}
 	c.pending = slices.Delete(c.pending, at, at+1)
 	return event.Verdict, nil
 }
 
-func (c *Catalog) accept(request Request, verdict Verdict) {
+func (c *Catalog) accept(request pendingRequest, verdict Verdict) {
 	switch request.Action {
 	case Submit:
-		version := &Version{Verdict: verdict, Index: len(c.Versions), Text: request.Text}
+		old := c.latest[verdict.Trigger]
+		version := &Version{
+			Verdict: verdict, Index: len(c.Versions), Text: request.Text, File: request.File,
+			Submitted: request.written, IsTest: request.IsTest, History: historyAfter(old, request),
+		}
+		if old != nil && old.Life == verdict.Life {
+			version.Previous = old
+		}
+		if verdict.ChangesLane {
+			c.LaneChanges++
+		}
 		c.Versions = append(c.Versions, version)
 		c.latest[verdict.Trigger], c.counts[verdict.Trigger] = version, verdict.Version
 		c.Changes++

@@ -2,6 +2,7 @@ package control
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func (c *topic) add(event Event) *Verdict {
 	if err != nil {
 		c.Fatal(err)
 	}
-	verdict, err := c.Apply(c.offset, record)
+	verdict, err := c.Apply(c.offset, 0, record)
 	if c.offset++; err != nil {
 		c.Fatal(err)
 	}
@@ -47,21 +48,21 @@ func (c *topic) request(id, steps string) {
 
 func (c *topic) submit(id, steps string) Verdict {
 	c.request(id, steps)
-	return *c.add(Event{Verdict: &c.Judge(compile)[0]})
+	return *c.add(Event{Verdict: &c.Judge(Judge{Compile: compile})[0]})
 }
 
 func TestASecondRequestAboutATriggerWaitsForTheFirstVerdict(t *testing.T) {
 	c := &topic{T: t}
-	for _, id := range []string{"a", "b", "a"} {
-		c.request(id, "")
+	for i, id := range []string{"a", "b", "a"} {
+		c.request(id, fmt.Sprint("filter: n > ", i))
 	}
-	verdicts := c.Judge(compile)
-	if len(verdicts) != 2 || c.Judge(compile) != nil {
+	verdicts := c.Judge(Judge{Compile: compile})
+	if len(verdicts) != 2 || c.Judge(Judge{Compile: compile}) != nil {
 		t.Fatalf("judged %+v", verdicts)
 	}
 	c.add(Event{Verdict: &verdicts[0]})
 	c.add(Event{Verdict: &verdicts[1]})
-	if third := c.Judge(compile); len(third) != 1 || third[0].Version != 2 {
+	if third := c.Judge(Judge{Compile: compile}); len(third) != 1 || third[0].Version != 2 {
 		t.Errorf("judged %+v", third)
 	}
 }
@@ -87,10 +88,10 @@ func TestAnAggregateThatComesBackStartsEmpty(t *testing.T) {
 
 func TestStrayTextIsRejectedAndANewerFormatStopsTheReader(t *testing.T) {
 	var c Catalog
-	if _, err := c.Apply(0, []byte(`{"id": "a"}`)); err != nil || c.Judge(compile)[0].Rejection == "" {
+	if _, err := c.Apply(0, 0, []byte(`{"id": "a"}`)); err != nil || c.Judge(Judge{Compile: compile})[0].Rejection == "" {
 		t.Errorf("stray text: %v", err)
 	}
-	if _, err := c.Apply(1, []byte{wire.Format + 1, 0}); !errors.Is(err, wire.ErrNewer) {
+	if _, err := c.Apply(1, 0, []byte{Format + 1, 0}); !errors.Is(err, wire.ErrNewer) {
 		t.Errorf("a newer format: %v", err)
 	}
 }
@@ -103,13 +104,13 @@ func FuzzControlEvents(f *testing.F) {
 	f.Add(records[0], records[1])
 	f.Fuzz(func(t *testing.T, request, verdict []byte) {
 		var c Catalog
-		_, _ = c.Apply(0, request)
-		for _, v := range c.Judge(compile) {
+		_, _ = c.Apply(0, 0, request)
+		for _, v := range c.Judge(Judge{Compile: compile}) {
 			if v.Rejection == "" && v.Version > 0 && !strings.Contains(string(request), "notify") {
 				t.Errorf("%q was accepted", request)
 			}
 		}
-		if _, _ = c.Apply(1, verdict); len(c.Triggers()) > 1 {
+		if _, _ = c.Apply(1, 0, verdict); len(c.Triggers()) > 1 {
 			t.Error("one request made two triggers")
 		}
 	})

@@ -37,6 +37,19 @@ type Request struct {
 	File   string `avro:"file"`
 	Line   int    `avro:"line"`
 	Column int    `avro:"column"`
+
+	// Replaces is the version that must be in force, 0 for none, or nil for any.
+	Replaces *int `avro:"replaces"`
+	// DropsState gives up the steps that the submission lacks, and Resets all of them.
+	DropsState bool `avro:"dropsState"`
+	Resets     bool `avro:"resets"`
+	// CatchesUp lets the trigger notify for events that were in Kafka before it.
+	CatchesUp bool `avro:"catchesUp"`
+	// IsTest marks a scenario's trigger, whose notifications reach no webhook.
+	IsTest bool `avro:"isTest"`
+	// Ends holds where the partitions of each source ended when the request was
+	// written, by stored name. In a source that it lacks, timestamps tell what was there before.
+	Ends map[string][]int64 `avro:"ends"`
 }
 
 // A Verdict acknowledges or rejects a Request. Workers follow verdicts and never
@@ -53,13 +66,29 @@ type Verdict struct {
 	Life int64 `avro:"life"`
 	// Slots name the state of an accepted submission's stateful steps.
 	Slots []Slot `avro:"slots"`
+	// IsConflict marks the rejection of a request whose Replaces is not in force.
+	IsConflict bool `avro:"isConflict"`
+	// IsUnchanged marks a submission of what is in force. It makes no version.
+	IsUnchanged bool `avro:"isUnchanged"`
+	// ChangesLane marks a version that waits for other inputs or services than the last.
+	ChangesLane bool `avro:"changesLane"`
+	// Time is the judge's clock.
+	Time int64 `avro:"time"`
+	// Warning says what will keep an accepted trigger from notifying.
+	Warning string `avro:"warning"`
 }
 
-// An Event is one record of the control topic: a request or a verdict.
+// An Event is one record of the control topic. It has one of its fields.
 type Event struct {
 	Request *Request `avro:"request"`
 	Verdict *Verdict `avro:"verdict"`
+	Change  *Change  `avro:"change"`
+	// keepsHistory marks a verdict that counts as if its request had caught up.
+	keepsHistory bool `avro:"-"`
 }
+
+// Format is the first byte of the events that this version writes.
+const Format = 2
 
 //go:embed control.avsc
 var schemaText string
@@ -67,21 +96,34 @@ var schemaText string
 var eventSchema = sync.OnceValue(func() *avro.Schema { return avro.MustParse(schemaText) })
 
 // Encode returns the record's value: the format's number, then Avro.
-func (e Event) Encode() ([]byte, error) { return eventSchema().AppendEncode([]byte{wire.Format}, &e) }
+func (e Event) Encode() ([]byte, error) { return eventSchema().AppendEncode([]byte{Format}, &e) }
 
 // Decode reads a record's value.
 func Decode(value []byte) (Event, error) {
-	var e Event
 	r := wire.NewReader(value)
-	if err := r.Format(); err != nil {
-		return e, err
+	format, err := r.FormatUpTo(Format)
+	if err != nil {
+		return Event{}, err
 	}
-	rest, err := eventSchema().Decode(r.Rest(), &e)
-	if err == nil && (len(rest) > 0 || (e.Request == nil) == (e.Verdict == nil)) {
-		err = errors.New("it must be one request or one verdict")
+	var e Event
+	var rest []byte
+	if format == 1 {
+		e, rest, err = decodeFormat1(r.Rest())
+	} else {
+		rest, err = eventSchema().Decode(r.Rest(), &e)
+	}
+	if err == nil && (len(rest) > 0 || !e.isOneThing()) {
+		err = errors.New("it must be one request, one verdict or one change")
 	}
 	if err != nil {
 		return Event{}, fmt.Errorf("this is no control event: %w", err)
 	}
 	return e, nil
+}
+
+func (e Event) isOneThing() bool {
+	if e.Change != nil {
+		return e.Request == nil && e.Verdict == nil
+	}
+	return (e.Request == nil) != (e.Verdict == nil)
 }

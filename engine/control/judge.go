@@ -18,16 +18,24 @@ const maxVerdictBytes, maxRejectionBytes = 900 << 10, 64 << 10
 // A Compiler turns a submission's text into a program.
 type Compiler func(text string, start diag.Place) (*trigger.Program, error)
 
+// A Judge is what the judging worker knows.
+type Judge struct {
+	Compile Compiler
+	Clock   int64
+	// Warn gives a verdict's Warning. It may be nil.
+	Warn func(*trigger.Program) string
+}
+
 // Judge returns verdicts on pending requests, each only once. They count when
 // Apply reads them back, so a second request about one trigger waits until then.
-func (c *Catalog) Judge(compile Compiler) []Verdict {
+func (c *Catalog) Judge(judge Judge) []Verdict {
 	if len(c.pending) == 0 || c.pending[0].judged {
 		return nil
 	}
 	var verdicts []Verdict
 	seen, room := map[string]bool{}, MaxTriggers-len(c.latest)
 	for i := range c.pending {
-		verdict := c.judge(c.pending[i], compile)
+		verdict := c.judge(c.pending[i], judge)
 		if seen[verdict.Trigger] {
 			break
 		}
@@ -61,13 +69,13 @@ func (v Verdict) bounded() Verdict {
 	return v
 }
 
-func (c *Catalog) judge(request pendingRequest, compile Compiler) Verdict {
-	verdict := Verdict{Request: request.offset, Trigger: request.Trigger}
+func (c *Catalog) judge(request pendingRequest, judge Judge) Verdict {
+	verdict := Verdict{Request: request.offset, Trigger: request.Trigger, Time: judge.Clock}
 	switch {
 	case request.err != nil:
 		verdict.Rejection = request.err.Error()
 	case request.Action == Submit:
-		if err := c.judgeSubmission(request.Request, compile, &verdict); err != nil {
+		if err := c.judgeSubmission(request.Request, judge, &verdict); err != nil {
 			verdict.Rejection = err.Error()
 		}
 	case request.Action == Withdraw && c.latest[request.Trigger] == nil:
@@ -78,26 +86,4 @@ func (c *Catalog) judge(request pendingRequest, compile Compiler) Verdict {
 		verdict.Rejection = fmt.Sprintf("no trigger %q is submitted%s", request.Trigger, diag.Suggest(request.Trigger, ids))
 	}
 	return verdict
-}
-
-func (c *Catalog) judgeSubmission(request Request, compile Compiler, verdict *Verdict) error {
-	start := diag.Place{File: request.File, Line: max(request.Line, 1), Column: max(request.Column, 1)}
-	program, err := compile(request.Text, start)
-	if err != nil {
-		return err
-	}
-	verdict.Trigger = program.ID
-	life, kept := verdict.Request, []Slot(nil)
-	if old := c.latest[program.ID]; old != nil && !program.Reset {
-		life, kept = old.Life, old.Slots
-	}
-	slots, unpaired := pair(program, verdict.Request, kept)
-	if len(unpaired) > 0 {
-		return diag.Problem{Place: start, Message: fmt.Sprintf(
-			"trigger %q would lose the state of its step %q: no step of this version pairs with it by kind, `by` and "+
-				"window or period, in order; keep that step, or add `reset: true` to start the trigger empty",
-			program.ID, unpaired[0].Signature)}
-	}
-	verdict.Version, verdict.Life, verdict.Slots = c.counts[program.ID]+1, life, slots
-	return nil
 }

@@ -17,7 +17,7 @@ func TestOneTriggerPastTheLimitIsRejectedUntilAnotherGoes(t *testing.T) {
 	}
 	c.add(Event{Request: &Request{Action: Withdraw, Trigger: "0"}})
 	c.request("successor", "")
-	verdicts := c.Judge(compile)
+	verdicts := c.Judge(Judge{Compile: compile})
 	for _, verdict := range verdicts {
 		if strings.Contains(verdict.Rejection, "10000 triggers are in force") != (verdict.Trigger == "extra") || len(verdicts) != 5 {
 			t.Errorf("%+v, of %d", verdict, len(verdicts))

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -86,30 +87,79 @@ func valueSignatures(step *trigger.Step) []string {
 	return signatures
 }
 
-// pair gives each stateful step the next old slot if that fits, or else a new
-// one. It returns the old slots that no step took.
+// pair gives each stateful step an old slot that fits, or else a new one. It
+// returns the old slots that no step took.
 func pair(program *trigger.Program, submission int64, old []Slot) (slots, unpaired []Slot) {
 	for i, step := range program.Steps {
-		if !HasSlot(step) {
-			continue
+		if HasSlot(step) {
+			slots = append(slots, Slot{Submission: submission, Step: i, Signature: signature(step)})
 		}
-		slot := Slot{Submission: submission, Step: i, Signature: signature(step)}
-		if len(old) > 0 && old[0].Signature == slot.Signature {
-			slot, old = old[0], old[1:]
-		}
-		known := slot.Values
-		slot.Values = nil
-		for _, text := range valueSignatures(step) {
-			at := slices.IndexFunc(known, func(v Value) bool { return v.Signature == text })
-			if at < 0 {
-				at, known = len(known), append(slices.Clip(known), Value{slot.Issued, text})
-				slot.Issued++
-			}
-			slot.Values = append(slot.Values, known[at])
-		}
-		slots = append(slots, slot)
 	}
-	return slots, old
+	partners, unpaired := align(slots, old)
+	for i, fresh := range slots {
+		slot := &slots[i]
+		if partners[i] != nil {
+			*slot = *partners[i]
+			slot.Signature = fresh.Signature
+		}
+		slot.numberValues(program.Steps[fresh.Step])
+	}
+	return slots, unpaired
+}
+
+// numberValues keeps the numbers of the values that the slot has, and issues the others.
+func (s *Slot) numberValues(step *trigger.Step) {
+	known := s.Values
+	s.Values = nil
+	for _, text := range valueSignatures(step) {
+		at := slices.IndexFunc(known, func(v Value) bool { return v.Signature == text })
+		if at < 0 {
+			at, known = len(known), append(slices.Clip(known), Value{s.Issued, text})
+			s.Issued++
+		}
+		s.Values = append(s.Values, known[at])
+	}
+}
+
+var slidingLength = regexp.MustCompile(`^sliding \S+`)
+
+// fit rates a pair of slots. Any pair outweighs all the exact lengths of a trigger.
+func fit(a, b Slot) int {
+	const anyLength = 1 << 10
+	switch {
+	case a.Signature == b.Signature:
+		return anyLength + 1
+	case slidingLength.ReplaceAllString(a.Signature, "sliding") == slidingLength.ReplaceAllString(b.Signature, "sliding"):
+		return anyLength
+	}
+	return 0
+}
+
+// align pairs as many slots as it can in order, and the earliest where there is a
+// choice. partners follows fresh.
+func align(fresh, old []Slot) (partners []*Slot, unpaired []Slot) {
+	// best[i][j] is the greatest fit that fresh[i:] and old[j:] can have.
+	best := make([][]int, len(fresh)+1)
+	for i := range slices.Backward(best) {
+		best[i] = make([]int, len(old)+1)
+		for j := len(old) - 1; j >= 0 && i < len(fresh); j-- {
+			best[i][j] = max(fit(fresh[i], old[j])+best[i+1][j+1], best[i+1][j], best[i][j+1])
+		}
+	}
+	partners = make([]*Slot, len(fresh))
+	for i, j := 0, 0; j < len(old); {
+		switch {
+		case i < len(fresh) && fit(fresh[i], old[j]) > 0 && best[i][j] == fit(fresh[i], old[j])+best[i+1][j+1]:
+			partners[i] = &old[j]
+			i, j = i+1, j+1
+		case i < len(fresh) && best[i][j] == best[i+1][j]:
+			i++
+		default:
+			unpaired = append(unpaired, old[j])
+			j++
+		}
+	}
+	return partners, unpaired
 }
 
 // PolicySlots names the state of a channel's steps. No submission introduces

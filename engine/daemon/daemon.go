@@ -62,6 +62,7 @@ func (d *Daemon) assemble(c Config) (err error) {
 	if worker.Library, err = engine.NewLibrary(p); err != nil {
 		return err
 	}
+	areSendersOwn := c.Senders != nil
 	if err := d.connect(&c, &worker); err != nil {
 		return err
 	}
@@ -81,7 +82,10 @@ func (d *Daemon) assemble(c Config) (err error) {
 		}
 	}
 	d.runtime, d.Connection = kafka.New(worker), worker.Client
-	d.deliverer, err = deliver.New(deliver.Config{Project: p, Kafka: worker.Client, Senders: c.Senders, Observer: worker.Recorder, Log: worker.Log})
+	d.deliverer, err = deliver.New(deliver.Config{
+		Project: p, Kafka: worker.Client, Senders: c.Senders, From: d.runtime.DeliversFrom, DeliversTests: areSendersOwn,
+		Observer: worker.Recorder, Log: worker.Log, Now: d.runtime.Now,
+	})
 	return err
 }
 
@@ -106,6 +110,14 @@ func (d *Daemon) connect(c *Config, worker *kafka.Config) error {
 	}
 	if c.Senders == nil {
 		c.Senders, webhooksErr = deliver.Webhooks(p)
+		if webhooksErr == nil {
+			worker.Webhooks, webhooksErr = deliver.Fingerprints(p)
+		}
+	} else {
+		worker.Webhooks = map[string]string{}
+		for channel := range c.Senders {
+			worker.Webhooks[channel] = "no address"
+		}
 	}
 	return errors.Join(brokersErr, registryErr, servicesErr, webhooksErr)
 }
@@ -120,10 +132,21 @@ func (d *Daemon) Run(ctx context.Context) error {
 	}
 	parts, running := errgroup.WithContext(ctx)
 	parts.Go(func() error { return d.runtime.Run(running) })
-	parts.Go(func() error { return d.deliverer.Run(running) })
+	parts.Go(func() error { return d.deliver(running) })
 	parts.Go(func() error { d.recordBacklog(running); return nil })
 	return parts.Wait()
 }
+
+// deliver starts once the clock is known, since hours and expiry go by it.
+func (d *Daemon) deliver(ctx context.Context) error {
+	if !d.runtime.AwaitClock(ctx) {
+		return nil
+	}
+	return d.deliverer.Run(ctx)
+}
+
+// Holds says which quiet partitions hold triggers back, and what to do about it.
+func (d *Daemon) Holds() []string { return d.runtime.Holds() }
 
 func (d *Daemon) recordBacklog(ctx context.Context) {
 	for tick := time.Tick(time.Second); ; {

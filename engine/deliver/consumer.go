@@ -44,9 +44,11 @@ type consumer struct {
 	queue      *Queue
 	origins    map[*pending]origin
 	partitions map[int32]*partition
-	bytes      int
-	counts     Status
-	warnedAt   time.Time
+	// starts holds where reading began in each partition, if that is known.
+	starts   map[int32]int64
+	bytes    int
+	counts   Status
+	warnedAt time.Time
 }
 
 // An origin is the record that a notification was read from.
@@ -76,7 +78,7 @@ func newConsumer(c Config, channel *project.Channel) *consumer {
 	return &consumer{
 		Config: c, channel: channel, queue: NewQueue(channel),
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1),
-		origins: map[*pending]origin{}, partitions: map[int32]*partition{},
+		origins: map[*pending]origin{}, partitions: map[int32]*partition{}, starts: map[int32]int64{},
 	}
 }
 
@@ -103,6 +105,7 @@ func (c *consumer) run(parent context.Context) (err error) {
 		kgo.FetchMaxBytes(4 << 20),
 		// Transaction markers take offsets, and lag would never reach 0 without them.
 		kgo.KeepControlRecords(),
+		kgo.AdjustFetchOffsetsFn(c.chooseStarts),
 		kgo.AutoCommitMarks(),
 		kgo.AutoCommitInterval(time.Second),
 		kgo.SessionTimeout(10 * time.Second),
@@ -150,6 +153,7 @@ func (c *consumer) read(ctx context.Context) {
 			}
 		})
 		c.mu.Lock()
+		fetches.EachPartition(c.noteLoss)
 		fetches.EachRecord(c.admit)
 		for _, part := range c.partitions {
 			c.mark(part)
@@ -174,7 +178,7 @@ func (c *consumer) admit(r *kgo.Record) {
 	var n engine.Notification
 	if err := json.Unmarshal(r.Value, &n); err != nil {
 		c.Log.Error("a record in the notifications topic is no notification", "partition", r.Partition, "offset", r.Offset, "error", err)
-	} else if n.Channel == c.channel.Name {
+	} else if n.Channel == c.channel.Name && (!n.IsTest || c.DeliversTests) {
 		part.open.Set(r.Offset, kgo.EpochOffset{Epoch: r.LeaderEpoch, Offset: r.Offset})
 		c.origins[c.queue.add(n)] = origin{part, r.Offset, len(r.Value)}
 		c.bytes += len(r.Value)

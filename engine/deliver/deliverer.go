@@ -19,6 +19,8 @@ type Observer interface {
 	DeliveryFailed(channel string)
 	// Withheld is told of a notification that has expired or was refused.
 	Withheld(trigger, reason string)
+	// Lost is told of records that retention deleted before a channel had read them.
+	Lost(now, records int64)
 }
 
 // Config sets up a Deliverer.
@@ -28,6 +30,10 @@ type Config struct {
 	Kafka []kgo.Opt
 	// Senders is by channel. A channel that has none is not delivered.
 	Senders map[string]Sender
+	// From, if it is set, returns the offsets, by partition, before which a channel has nothing to deliver.
+	From func(channel string) []int64
+	// DeliversTests is for Senders that reach nobody. Others get nothing that a scenario has caused.
+	DeliversTests bool
 	// Observer and Log may be nil.
 	Observer Observer
 	Log      *slog.Logger

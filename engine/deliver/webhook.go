@@ -2,10 +2,12 @@ package deliver
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/diag"
@@ -36,6 +38,27 @@ func Webhooks(p *project.Project) (map[string]Sender, error) {
 		return nil, err
 	}
 	return senders, nil
+}
+
+// Fingerprints returns a hash of each webhook's host and path, by channel. The rest of
+// an address is where tokens go, which may change freely.
+func Fingerprints(p *project.Project) (map[string]string, error) {
+	hashes := map[string]string{}
+	for _, c := range p.Channels {
+		if c.Webhook == "" {
+			continue
+		}
+		address, err := httpcall.Address(c.Webhook)
+		if err != nil {
+			return nil, fmt.Errorf("channel %q: %w", c.Name, err)
+		}
+		parsed, err := url.Parse(address)
+		if err != nil {
+			return nil, fmt.Errorf("channel %q: the URL is not valid", c.Name)
+		}
+		hashes[c.Name] = fmt.Sprintf("%.16x", sha256.Sum256([]byte(parsed.Host+parsed.Path)))
+	}
+	return hashes, nil
 }
 
 type webhook struct {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -99,10 +100,11 @@ func (c *compiler) ofEvent(name string) *node {
 		return c.node(stringType, "key()", func(env *Env) value.Value { return value.OfString(env.Key) })
 	}
 	names := &value.Type{Kind: value.String}
+	renamed := c.scope.renamed
 	for _, in := range c.scope.Inputs {
-		names.Symbols = append(names.Symbols, in.Name)
+		names.Symbols = append(names.Symbols, cmp.Or(renamed[in.Name], in.Name))
 	}
-	return c.node(names, "source()", func(env *Env) value.Value { return value.OfString(env.Source) })
+	return c.node(names, "source()", func(env *Env) value.Value { return value.OfString(cmp.Or(renamed[env.Source], env.Source)) })
 }
 
 // pairwise compiles f(a, b, c) as f(f(a, b), c).

@@ -26,6 +26,9 @@ type Var struct {
 
 // A Scope is what the names in an expression can mean.
 type Scope struct {
+	// renamed holds what source() gives for a source that the trigger calls by an earlier name.
+	renamed map[string]string
+
 	Zone *time.Location
 	// Inputs is indexed by Env.Input. It holds more than Sources, since an event
 	// that waited under an older version may come from any of them.
@@ -70,6 +73,17 @@ func (s *Scope) ReadKey() {
 			s.Reads.add(f)
 		}
 	}
+}
+
+// Rename has source() give the name under which a trigger lists a source.
+func (s *Scope) Rename(source, written string) {
+	if source == written {
+		return
+	}
+	if s.renamed == nil {
+		s.renamed = map[string]string{}
+	}
+	s.renamed[source] = written
 }
 
 // IsKey reports whether e just names the key of the event, whichever source it

@@ -1,12 +1,8 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"math"
-
-	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/audit"
@@ -18,11 +14,11 @@ func (c Control) Audit(ctx context.Context, since int64) (*audit.Ledger, error) 
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := kadm.NewClient(c.Client).ListOffsetsAfterMilli(ctx, max(since, 0), cursor.Topic)
-	if err = cmp.Or(err, offsets.Error()); err != nil {
-		return nil, fmt.Errorf("seeking in %q: %w", cursor.Topic, err)
+	offsets, err := awaitOffsets(ctx, c.Client, AtTime(since), cursor.Topic)
+	if err != nil {
+		return nil, err
 	}
-	cursor.Offset = offsets[cursor.Topic][0].Offset
+	cursor.Offset = offsets[0]
 	ledger := audit.NewLedger(math.MaxInt64)
 	return ledger, f.ReadToEnd(ctx, cursor, false, func(batch Batch) error {
 		for _, record := range batch.Records {

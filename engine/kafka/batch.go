@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -17,7 +16,27 @@ import (
 var decompressor = kgo.DefaultDecompressor()
 
 // A recordRoom lends the client its large records, which are copied into ours at once.
-type recordRoom struct{ records []kgo.Record }
+type recordRoom struct {
+	records []kgo.Record
+	// inflated is how many bytes the present response has been decompressed to.
+	inflated int
+}
+
+// maxInflatedBytes is where the rest of a response is left for the next fetch. A
+// megabyte of it can hold many gigabytes.
+const maxInflatedBytes = 64 << 20
+
+var errInflatedEnough = errors.New("the response has given enough")
+
+// Decompress implements kgo.Decompressor.
+func (r *recordRoom) Decompress(src []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if r.inflated > maxInflatedBytes {
+		return nil, errInflatedEnough
+	}
+	inflated, err := decompressor.Decompress(src, codec)
+	r.inflated += len(inflated)
+	return inflated, err
+}
 
 func (r *recordRoom) GetRecords(n int) []kgo.Record {
 	start := len(r.records)
@@ -58,16 +77,26 @@ func (b Batch) recycle() {
 func (f *Fetcher) batchOf(ctx context.Context, c *Cursor, response *kmsg.FetchResponseTopicPartition, room *recordRoom) (Batch, error) {
 	defer room.empty()
 	options := kgo.ProcessFetchPartitionOpts{Offset: c.Offset, IsolationLevel: kgo.ReadCommitted(), Pools: []kgo.Pool{room}}
-	fetched, next := kgo.ProcessFetchPartition(options, response, decompressor, nil)
+	fetched, next := kgo.ProcessFetchPartition(options, response, room, nil)
+	tooLarge, isTooLarge := errors.AsType[*kgo.ErrDecompressTooLarge](fetched.Err)
 	switch {
+	case fetched.Err == nil || errors.Is(fetched.Err, errInflatedEnough):
+	case isTooLarge:
+		// No Kafka client can read a batch of over 2 GiB, so it counts as lost.
+		return f.skipTo(c, tooLarge.NextOffset), nil
 	case errors.Is(fetched.Err, kerr.OffsetOutOfRange):
-		return f.skipDeleted(ctx, c)
+		return f.outOfRange(ctx, c)
 	case kerr.IsRetriable(fetched.Err):
 		return Batch{}, fetched.Err
-	case fetched.Err != nil:
+	default:
 		return Batch{}, fatal(fetched.Err)
 	}
 	batch := Batch{Cursor: c, Records: newRecords(len(fetched.Records)), Next: next, Stable: fetched.LastStableOffset, End: fetched.HighWatermark}
+	batch.Lineage = c.Lineage
+	batch.Lineage.TopicID = f.topics[c.Topic].id
+	if next > c.Offset {
+		batch.Lineage.Epoch, batch.Lineage.HasEpoch = lastEpoch(response.RecordBatches, next)
+	}
 	for i, r := range fetched.Records {
 		record := &batch.Records[i]
 		record.Offset, record.Timestamp, record.Key, record.Value = r.Offset, r.Timestamp.UnixMilli(), r.Key, r.Value
@@ -78,15 +107,10 @@ func (f *Fetcher) batchOf(ctx context.Context, c *Cursor, response *kmsg.FetchRe
 	return batch, nil
 }
 
-// skipDeleted answers for a cursor that is outside its partition.
-func (f *Fetcher) skipDeleted(ctx context.Context, c *Cursor) (Batch, error) {
-	offsets, err := kadm.NewClient(f.client).ListStartOffsets(ctx, c.Topic)
-	start, isListed := offsets.Lookup(c.Topic, int32(c.Partition))
-	switch {
-	case err != nil || !isListed || start.Err != nil:
-		return Batch{}, errors.Join(kerr.OffsetOutOfRange, err, start.Err)
-	case start.Offset <= c.Offset:
-		return Batch{}, fatal(errors.New("the partition ends before that, so it has lost records or was made again"))
+// skipTo returns the batch that takes a cursor past records that cannot be had.
+func (f *Fetcher) skipTo(c *Cursor, next int64) Batch {
+	return Batch{
+		Cursor: c, Next: next, Stable: engine.Forever, End: engine.Forever,
+		Lost: next - c.Offset, Lineage: engine.Lineage{TopicID: f.topics[c.Topic].id},
 	}
-	return Batch{Cursor: c, Next: start.Offset, Stable: engine.Forever, End: engine.Forever, Lost: start.Offset - c.Offset}, nil
 }

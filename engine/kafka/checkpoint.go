@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirlab/weir/engine"
 )
@@ -51,7 +52,7 @@ func (s *session) checkpoint(mustWait bool) error {
 	c.last = time.Now()
 	checkpoint, err := s.worker.Checkpoint()
 	if err != nil {
-		return cmp.Or(context.Cause(s.ctx), fatal(err))
+		return s.fault()
 	}
 	status, onDisk := s.worker.Status(), s.disks.bytes()
 	s.notePace(status, onDisk > s.config.DiskBudget)
@@ -64,9 +65,10 @@ func (s *session) checkpoint(mustWait bool) error {
 	go func(outcome chan<- error) {
 		bytes, err := s.commit(checkpoint.Outputs, member, offsets, status)
 		if err == nil {
-			s.config.Recorder.Committed(s.config.Now(), checkpoint.Counts, status, time.Since(started), bytes)
+			s.config.Recorder.Committed(s.Now(), checkpoint.Counts, status, time.Since(started), bytes)
 			s.config.Recorder.StateOnDisk(onDisk)
 			s.lag.committed(status, readUpTo)
+			s.quiet.committed(status)
 			if isReady {
 				s.readyAt.Store(time.Now().UnixMilli())
 			}
@@ -130,22 +132,55 @@ func (s *session) commit(outputs []engine.Output, member string, offsets kadm.Of
 	if err != nil || len(outputs) == 0 {
 		return 0, err
 	}
+	fence := func(ctx context.Context) error { return s.commitOffsets(ctx, member, offsets, status) }
+	if bytes, err = s.transact(outputs, fence, s.checkPartitions); err != nil {
+		return 0, fmt.Errorf("committing a checkpoint: %w", err)
+	}
+	s.trimExchange(offsets)
+	return bytes, nil
+}
+
+// transact writes outputs, and commits them if the conditions, which run meanwhile, all hold.
+func (s *session) transact(outputs []engine.Output, conditions ...func(context.Context) error) (bytes int64, err error) {
 	ctx, cancel := context.WithTimeoutCause(s.ctx, 2*s.config.Timeout, errors.New("the brokers did not take it in time"))
 	defer cancel()
 	if err := s.client.BeginTransaction(); err != nil {
-		return 0, fmt.Errorf("beginning a checkpoint: %w", err)
+		return 0, err
 	}
-	fenced := make(chan error, 1)
-	go func() { fenced <- s.commitOffsets(ctx, member, offsets, status) }()
+	var checks errgroup.Group
+	for _, holds := range conditions {
+		checks.Go(func() error { return holds(ctx) })
+	}
 	bytes, err = s.produce(ctx, outputs)
-	if err = errors.Join(err, <-fenced); err != nil {
+	if err = errors.Join(err, checks.Wait()); err != nil {
 		// Only to spare readers the time-out: the next session aborts it in any case.
 		_ = s.client.EndTransaction(ctx, kgo.TryAbort)
-	} else if err = s.client.EndTransaction(ctx, kgo.TryCommit); err == nil {
-		s.trimExchange(offsets)
-		return bytes, nil
+	} else {
+		err = s.client.EndTransaction(ctx, kgo.TryCommit)
 	}
-	return 0, fmt.Errorf("committing a checkpoint: %w", cmp.Or(context.Cause(ctx), err))
+	if err != nil {
+		return 0, cmp.Or(context.Cause(ctx), err)
+	}
+	return bytes, nil
+}
+
+// checkPartitions fails if a partition has been added, since the watermarks of the
+// work so far took no account of it.
+func (s *session) checkPartitions(ctx context.Context) error {
+	topics, err := describeBy(ctx, s.client, s.topics.inputs(), 1)
+	if err != nil {
+		return err
+	}
+	return s.checkCounts(func(topic string) int { return len(topics[topic].leaders) })
+}
+
+func (s *session) checkCounts(partitionsOf func(topic string) int) error {
+	for _, in := range s.topics.Project.Inputs {
+		if count := partitionsOf(s.topics.Input(in)); count > s.partitions[in.Index] {
+			return fmt.Errorf("%w: %q now has %d partitions", engine.ErrStartOver, in.Name, count)
+		}
+	}
+	return nil
 }
 
 func (s *session) produce(ctx context.Context, outputs []engine.Output) (bytes int64, err error) {

@@ -14,6 +14,10 @@ import (
 	"github.com/weirlab/weir/engine/project"
 )
 
+// maxResponseBytes is the most that the client allows, since one record that exceeds
+// it could never be read past.
+const maxResponseBytes = 1 << 30
+
 // ClientOptions returns what a client needs to reach the brokers and log in. It
 // expands the ${VARIABLES} and reads the certificates.
 func ClientOptions(c project.Kafka) ([]kgo.Opt, error) {
@@ -28,7 +32,7 @@ func ClientOptions(c project.Kafka) ([]kgo.Opt, error) {
 	if strings.ContainsAny(list, "/@") {
 		return nil, errors.New(`a Kafka broker is just host:port; ask for encryption with "tls" and log in with "sasl"`)
 	}
-	options := []kgo.Opt{kgo.SeedBrokers(brokers...), kgo.ClientID("weir")}
+	options := []kgo.Opt{kgo.SeedBrokers(brokers...), kgo.ClientID("weir"), kgo.BrokerMaxReadBytes(maxResponseBytes)}
 	if c.TLS != nil {
 		config, err := c.TLS.Config()
 		if err != nil {

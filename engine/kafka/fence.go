@@ -49,14 +49,11 @@ func (s *session) commitOffsets(ctx context.Context, member string, exchange kad
 		}
 		commit.Topics = append(commit.Topics, topic)
 	}
-	return retry(ctx, func() (code int16, _ error) {
-		// A newer generation is as good only while the membership is unbroken: the
-		// worker then still has every shard that it has not released.
-		current, generation := s.client.GroupMetadata()
-		if current != member || generation < 0 || ctx.Err() != nil {
-			return 0, errReplaced
+	return retry(ctx, func() (code int16, err error) {
+		commit.Generation, err = s.generationOf(member)
+		if err != nil {
+			return 0, err
 		}
-		commit.Generation = generation
 		response, err := commit.RequestWith(ctx, s.client)
 		if err != nil {
 			return 0, err
@@ -68,6 +65,16 @@ func (s *session) commitOffsets(ctx context.Context, member string, exchange kad
 		}
 		return code, nil
 	})
+}
+
+// generationOf returns the group's generation. A newer one is as good only while the
+// membership is unbroken: the worker then still has every shard that it has not released.
+func (s *session) generationOf(member string) (int32, error) {
+	current, generation := s.client.GroupMetadata()
+	if current != member || generation < 0 || s.ctx.Err() != nil {
+		return 0, errReplaced
+	}
+	return generation, nil
 }
 
 // retry repeats a request while the broker's answer says that it may soon succeed.

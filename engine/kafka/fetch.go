@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	metadataAge    = 2 * time.Second
+	readCommitted  = 1
 	retryPause     = 20 * time.Millisecond
 	fetchBytes     = 4 << 20
 	partitionBytes = 1 << 20
@@ -29,6 +29,13 @@ type Cursor struct {
 	Topic     string
 	Partition int
 	Offset    int64
+	// Lineage is of the record before Offset. A fetch fails if the log is no longer that one.
+	Lineage engine.Lineage
+
+	// checkedEpoch is that of the last leader that was found to have the record.
+	checkedEpoch int32
+	// refusedBy is the last leader that had no such offset.
+	refusedBy *leader
 }
 
 // A Batch is what one fetch got from one partition: the committed records, up to Next.
@@ -39,7 +46,16 @@ type Batch struct {
 	// Stable is the end of what could be read. End also counts open transactions.
 	Stable, End int64
 	// Lost is how many offsets retention deleted before the cursor got there.
-	Lost int64
+	Lost    int64
+	Lineage engine.Lineage
+}
+
+// waitAfter returns how long the next fetch may wait, for a reader that knows that more will come.
+func (b Batch) waitAfter() time.Duration {
+	if b.Next < b.Stable {
+		return 0
+	}
+	return time.Millisecond
 }
 
 // A Fetcher reads committed records from places that its caller chooses. Unlike
@@ -55,79 +71,9 @@ type Fetcher struct {
 	Trouble error
 }
 
-type topicInfo struct {
-	id      [16]byte
-	leaders []int32
-}
-
 // NewFetcher returns a Fetcher that uses a client's connections.
 func NewFetcher(client *kgo.Client) *Fetcher {
 	return &Fetcher{client: client, topics: map[string]topicInfo{}, rooms: map[int32]*recordRoom{}}
-}
-
-// describe leaves out the topics that do not exist.
-func describe(ctx context.Context, client *kgo.Client, names []string) (map[string]topicInfo, error) {
-	request := kmsg.NewPtrMetadataRequest()
-	for _, name := range names {
-		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: new(name)})
-	}
-	response, err := request.RequestWith(ctx, client)
-	if err != nil {
-		return nil, err
-	}
-	topics := map[string]topicInfo{}
-	for _, topic := range response.Topics {
-		if err := kerr.ErrorForCode(topic.ErrorCode); err != nil && !kerr.IsRetriable(err) {
-			return nil, fatal(fmt.Errorf("the topic %q: %w", *topic.Topic, err))
-		}
-		info := topicInfo{id: topic.TopicID, leaders: make([]int32, len(topic.Partitions))}
-		for _, partition := range topic.Partitions {
-			info.leaders[partition.Partition] = partition.Leader
-		}
-		if len(info.leaders) > 0 {
-			topics[*topic.Topic] = info
-		}
-	}
-	return topics, nil
-}
-
-// Await makes topics known to the Fetcher, waiting for any that are being created.
-func (f *Fetcher) Await(ctx context.Context, names ...string) error {
-	for _, name := range names {
-		if f.Partitions(name) == 0 {
-			f.topics[name] = topicInfo{}
-		}
-	}
-	for {
-		if err := f.refresh(ctx); err != nil {
-			return err
-		}
-		missing := slices.IndexFunc(names, func(name string) bool { return f.Partitions(name) == 0 })
-		if missing < 0 {
-			return nil
-		}
-		if err := pause(ctx, retryPause); err != nil {
-			return fmt.Errorf("waiting for the topic %q: %w", names[missing], err)
-		}
-	}
-}
-
-// Partitions returns how many partitions a topic had a moment ago.
-func (f *Fetcher) Partitions(topic string) int { return len(f.topics[topic].leaders) }
-
-func (f *Fetcher) refresh(ctx context.Context) error {
-	topics, err := describe(ctx, f.client, slices.Collect(maps.Keys(f.topics)))
-	for name, topic := range topics {
-		if known := f.topics[name]; known.id != [16]byte{} && known.id != topic.id {
-			return fatal(fmt.Errorf("the topic %q was deleted and made again, so the offsets in it mean nothing", name))
-		} else if len(topic.leaders) >= len(known.leaders) {
-			f.topics[name] = topic
-		}
-	}
-	if err == nil {
-		f.refreshed = time.Now()
-	}
-	return err
 }
 
 // Fetch reads once from each cursor whose broker answers, and moves those on.
@@ -146,8 +92,12 @@ func (f *Fetcher) Fetch(ctx context.Context, cursors []*Cursor, wait time.Durati
 	}
 	byLeader := map[int32][]*Cursor{}
 	for _, c := range cursors {
-		leader := f.topics[c.Topic].leaders[c.Partition]
-		byLeader[leader] = append(byLeader[leader], c)
+		l, err := f.leaderFor(c)
+		if err != nil {
+			f.Trouble = errors.Join(f.Trouble, err)
+			continue
+		}
+		byLeader[l.broker] = append(byLeader[l.broker], c)
 	}
 	var all []Batch
 	var mutex sync.Mutex
@@ -164,7 +114,7 @@ func (f *Fetcher) Fetch(ctx context.Context, cursors []*Cursor, wait time.Durati
 	}
 	requests.Wait()
 	for _, batch := range all {
-		batch.Cursor.Offset = batch.Next
+		batch.Cursor.Offset, batch.Cursor.Lineage, batch.Cursor.refusedBy = batch.Next, batch.Lineage, nil
 	}
 	return all, f.unlessRetriable(ctx)
 }
@@ -188,9 +138,7 @@ func (f *Fetcher) ReadToEnd(ctx context.Context, cursor *Cursor, awaitsOpen bool
 			if end = min(end, batch.End); !awaitsOpen {
 				end = min(end, batch.Stable)
 			}
-			if wait = 0; batch.Next == batch.Stable {
-				wait = time.Millisecond
-			}
+			wait = batch.waitAfter()
 			if err := visit(batch); err != nil {
 				return err
 			}
@@ -199,10 +147,31 @@ func (f *Fetcher) ReadToEnd(ctx context.Context, cursor *Cursor, awaitsOpen bool
 	return nil
 }
 
+// readAtLeast is ReadToEnd for a partition that is known to reach an offset, whatever a broker says.
+func (f *Fetcher) readAtLeast(ctx context.Context, cursor *Cursor, offset int64, visit func(Batch) error) error {
+	for {
+		if err := f.ReadToEnd(ctx, cursor, false, visit); err != nil || cursor.Offset >= offset {
+			return err
+		}
+		if err := pause(ctx, retryPause); err != nil {
+			return err
+		}
+	}
+}
+
 func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor, wait time.Duration, room *recordRoom) ([]Batch, error) {
+	var trouble error
+	cursors = slices.DeleteFunc(cursors, func(c *Cursor) bool {
+		err := f.checkEpoch(ctx, c)
+		trouble = errors.Join(trouble, c.explain(err))
+		return err != nil
+	})
+	if len(cursors) == 0 {
+		return nil, trouble
+	}
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), partitionBytes, fetchBytes
-	request.IsolationLevel, request.SessionEpoch = 1, -1
+	request.IsolationLevel, request.SessionEpoch = readCommitted, -1
 	if wait == 0 {
 		request.MinBytes = 0
 	}
@@ -217,15 +186,17 @@ func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor
 		for _, c := range asked[request.Topics[i].Topic] {
 			partition := kmsg.NewFetchRequestTopicPartition()
 			partition.Partition, partition.FetchOffset, partition.PartitionMaxBytes = int32(c.Partition), c.Offset, partitionBytes
+			partition.CurrentLeaderEpoch = f.topics[c.Topic].leaders[c.Partition].epoch
 			request.Topics[i].Partitions = append(request.Topics[i].Partitions, partition)
 		}
 	}
 	response, err := request.RequestWith(ctx, f.client.Broker(int(leader)))
 	if err != nil {
-		return nil, fmt.Errorf("fetching from broker %d: %w", leader, err)
+		return nil, errors.Join(trouble, fmt.Errorf("fetching from broker %d: %w", leader, err))
 	}
 	var batches []Batch
-	trouble := kerr.ErrorForCode(response.ErrorCode)
+	trouble = errors.Join(trouble, kerr.ErrorForCode(response.ErrorCode))
+	room.inflated = 0
 	for _, topic := range response.Topics {
 		for i, partition := range topic.Partitions {
 			for _, c := range cursors {
@@ -233,7 +204,7 @@ func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor
 					continue
 				}
 				if batch, err := f.batchOf(ctx, c, &topic.Partitions[i], room); err != nil {
-					trouble = errors.Join(trouble, fmt.Errorf("reading partition %d of %q at offset %d: %w", c.Partition, c.Topic, c.Offset, err))
+					trouble = errors.Join(trouble, c.explain(err))
 				} else {
 					batches = append(batches, batch)
 				}
@@ -242,6 +213,13 @@ func (f *Fetcher) fetchFrom(ctx context.Context, leader int32, cursors []*Cursor
 		}
 	}
 	return batches, trouble
+}
+
+func (c *Cursor) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("reading partition %d of %q at offset %d: %w", c.Partition, c.Topic, c.Offset, err)
 }
 
 func pause(ctx context.Context, d time.Duration) error {

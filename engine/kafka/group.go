@@ -1,23 +1,18 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/weirlab/weir/engine"
-	"github.com/weirlab/weir/engine/state"
 )
 
 // rebalanceTimeout is how long the group waits for a worker that is restoring.
@@ -126,89 +121,4 @@ func (s *session) rebalance() (hasChanged bool, err error) {
 	}
 	s.config.Log.Info("shards assigned", "shards", slices.Sorted(maps.Keys(s.stores)), "restored", len(added), "took", time.Since(started).String())
 	return true, s.rewind()
-}
-
-func (s *session) restore(shards []int, total int) error {
-	if len(shards) == 0 {
-		return nil
-	}
-	s.readyAt.Store(0)
-	member, _ := s.client.GroupMetadata()
-	if s.member = cmp.Or(s.member, member); s.member != member {
-		return errReplaced
-	}
-	if err := s.awaitPreviousOwners(shards); err != nil {
-		return err
-	}
-	stores := make([]*state.Store, len(shards))
-	group, ctx := errgroup.WithContext(s.ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	for i, shard := range shards {
-		group.Go(func() (err error) {
-			if stores[i], err = s.replay(ctx, shard, int(s.config.MemoryBudget)/total); err != nil {
-				return fmt.Errorf("restoring shard %d: %w", shard, err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	for i, shard := range shards {
-		s.stores[shard] = stores[i]
-		s.worker.Own(shard, stores[i])
-	}
-	return nil
-}
-
-// awaitPreviousOwners waits until no transaction that holds these shards' offsets
-// is open. A later one of an earlier owner is refused, so the logs are then final.
-func (s *session) awaitPreviousOwners(shards []int) error {
-	topic := kmsg.OffsetFetchRequestTopic{Topic: s.topics.Own(engine.ExchangeTopic)}
-	for _, shard := range shards {
-		topic.Partitions = append(topic.Partitions, int32(shard))
-	}
-	for since := time.Now(); ; {
-		request := kmsg.NewPtrOffsetFetchRequest()
-		request.Group, request.Topics, request.RequireStable = s.topics.Group(), []kmsg.OffsetFetchRequestTopic{topic}, true
-		response, err := request.RequestWith(s.ctx, s.client)
-		if err != nil {
-			return err
-		}
-		code := response.ErrorCode
-		for _, topic := range response.Topics {
-			for _, partition := range topic.Partitions {
-				code = cmp.Or(code, partition.ErrorCode)
-			}
-		}
-		if err := kerr.ErrorForCode(code); !kerr.IsRetriable(err) {
-			return err
-		}
-		if time.Since(since) > 2*s.config.Timeout {
-			s.config.Log.Error("a transaction holds these shards past its time-out; if this goes on, find and abort it with kafka-transactions.sh", "shards", shards)
-			since = time.Now()
-		}
-		if err := pause(s.ctx, retryPause); err != nil {
-			return err
-		}
-	}
-}
-
-func (s *session) replay(ctx context.Context, shard, budget int) (*state.Store, error) {
-	store, err := state.Open(s.disks.shard(shard))
-	if err != nil {
-		return nil, fatal(fmt.Errorf("%w; deleting the data folder loses nothing", err))
-	}
-	f := s.intake.fetcher.clone()
-	cursor := &Cursor{Topic: s.topics.Own(engine.StateTopic), Partition: shard, Offset: store.Offset()}
-	// A transaction may be committed and its marker not yet in this partition.
-	err = f.ReadToEnd(ctx, cursor, true, func(batch Batch) error {
-		for _, record := range batch.Records {
-			if err := store.Replay(record.Offset, record.Value, budget); err != nil {
-				return fatal(fmt.Errorf("offset %d of %q: %w", record.Offset, cursor.Topic, err))
-			}
-		}
-		return nil
-	})
-	return store, cmp.Or(err, fatal(store.Replayed()))
 }

@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/weirlab/weir/engine"
@@ -20,6 +19,7 @@ type intake struct {
 	// feeds holds all that is read, data those to fetch first, and side the others.
 	feeds      map[feedKey]*feed
 	data, side []*feed
+	hasSources bool
 
 	// held is fetched, and waits until each side feed has reached its end.
 	held      *delivery
@@ -32,7 +32,7 @@ type feedKey struct {
 	partition int
 }
 
-// A feed is a partition as one source or table reads it. Several may share a topic.
+// A feed is a partition that the worker reads.
 type feed struct {
 	feedKey
 	cursor Cursor
@@ -43,6 +43,8 @@ type feed struct {
 type feedBatch struct {
 	feedKey
 	Batch
+	// clock is the engine's, when it came.
+	clock int64
 }
 
 // A delivery is what the worker may take next. Until isWhole it has no data.
@@ -52,55 +54,45 @@ type delivery struct {
 	isWhole    bool
 	hasNews    bool
 	// isDrained is set if the data reaches the end of every partition that was asked.
-	isDrained   bool
+	isDrained bool
+	// hasSources is set if they were asked, as far as they are not paused.
+	hasSources  bool
 	clockBefore int64
 	// trouble may pass, and err ends the session.
 	trouble, err error
 }
 
 func newIntake(ctx context.Context, s *session) (*intake, error) {
-	i := &intake{fetcher: NewFetcher(s.client), now: s.config.Now, control: &feed{cursor: Cursor{Topic: s.topics.Own(engine.ControlTopic)}}}
+	i := &intake{fetcher: NewFetcher(s.client), now: s.Now, control: &feed{cursor: Cursor{Topic: s.topics.Own(engine.ControlTopic)}}}
 	names := []string{i.control.cursor.Topic, s.topics.Own(engine.ExchangeTopic), s.topics.Own(engine.StateTopic)}
-	for _, in := range s.topics.Project.Inputs {
-		names = append(names, s.topics.Input(in))
-	}
-	return i, i.fetcher.Await(ctx, names...)
+	return i, i.fetcher.Await(ctx, append(names, s.topics.inputs()...)...)
 }
 
-// fetch asks for each partition once, so feeds that share one take turns.
+// fetch asks for each partition once.
 func (i *intake) fetch(ctx context.Context, feeds []*feed, wait time.Duration, visit func(*feed, Batch)) (hasNews bool, err error) {
-	for first := true; first || len(feeds) > 0 && err == nil; first, wait = false, 0 {
-		var cursors []*Cursor
-		var later []*feed
-		asked := map[Cursor]*feed{}
-		for _, f := range feeds {
-			if place := (Cursor{Topic: f.cursor.Topic, Partition: f.cursor.Partition}); asked[place] == nil {
-				asked[place], cursors = f, append(cursors, &f.cursor)
-			} else {
-				later = append(later, f)
-			}
-		}
-		var batches []Batch
-		batches, err = i.fetcher.Fetch(ctx, cursors, wait)
-		hasNews = hasNews || len(batches) < len(cursors)
-		for _, batch := range batches {
-			hasNews = hasNews || len(batch.Records) > 0 || batch.Next < batch.End
-			visit(asked[Cursor{Topic: batch.Cursor.Topic, Partition: batch.Cursor.Partition}], batch)
-		}
-		feeds = later
+	cursors := make([]*Cursor, len(feeds))
+	owners := make(map[*Cursor]*feed, len(feeds))
+	for n, f := range feeds {
+		cursors[n], owners[&f.cursor] = &f.cursor, f
+	}
+	batches, err := i.fetcher.Fetch(ctx, cursors, wait)
+	hasNews = len(batches) < len(cursors)
+	for _, batch := range batches {
+		hasNews = hasNews || len(batch.Records) > 0 || batch.Next < batch.End
+		visit(owners[batch.Cursor], batch)
 	}
 	return hasNews, err
 }
 
 func (i *intake) next(ctx context.Context, wait time.Duration) (d delivery) {
 	if i.held == nil {
-		held := &delivery{clockBefore: i.now()}
+		held := &delivery{clockBefore: i.now(), hasSources: i.hasSources}
 		if !i.isDrained {
 			wait = 0
 		}
 		i.isDrained = true
 		held.hasNews, d.err = i.fetch(ctx, i.data, wait, func(f *feed, batch Batch) {
-			held.data = append(held.data, feedBatch{f.feedKey, batch})
+			held.data = append(held.data, feedBatch{f.feedKey, batch, i.now()})
 			i.isDrained = i.isDrained && batch.Next >= batch.Stable
 		})
 		for _, f := range i.side {
@@ -114,7 +106,7 @@ func (i *intake) next(ctx context.Context, wait time.Duration) (d delivery) {
 		if f.end = min(f.end, batch.Stable); f == i.control {
 			d.control = batch
 		} else {
-			d.side = append(d.side, feedBatch{f.feedKey, batch})
+			d.side = append(d.side, feedBatch{f.feedKey, batch, i.now()})
 		}
 	})
 	d.clockBefore, d.trouble = i.held.clockBefore, cmp.Or(d.trouble, i.fetcher.Trouble)
@@ -125,7 +117,7 @@ func (i *intake) next(ctx context.Context, wait time.Duration) (d delivery) {
 		}
 	}
 	d.data, d.isWhole, d.hasNews, d.isDrained = i.held.data, true, d.hasNews || i.held.hasNews, i.isDrained
-	i.held = nil
+	d.hasSources, i.held = i.held.hasSources, nil
 	return d
 }
 
@@ -133,8 +125,8 @@ func (i *intake) next(ctx context.Context, wait time.Duration) (d delivery) {
 func (s *session) rewind() error {
 	i := s.intake
 	i.feeds, i.held, s.isCurrent = nil, nil, false
-	i.control.cursor.Offset = s.controlOffset
-	return i.fetcher.ReadToEnd(s.ctx, &i.control.cursor, false, func(batch Batch) error {
+	i.control.cursor = Cursor{Topic: i.control.cursor.Topic, Offset: s.controlOffset}
+	return i.fetcher.readAtLeast(s.ctx, &i.control.cursor, s.worker.ControlNeeded(), func(batch Batch) error {
 		return s.takeControl(batch.Records, batch.Lost)
 	})
 }
@@ -148,86 +140,41 @@ func (s *session) chooseCursors() {
 	if i.feeds == nil {
 		i.feeds = map[feedKey]*feed{}
 	}
-	feedOf := func(key feedKey, topic string, offset int64) *feed {
-		if i.feeds[key] == nil {
-			i.feeds[key] = &feed{feedKey: key, cursor: Cursor{topic, key.partition, offset}}
-		}
-		return i.feeds[key]
+	if err := s.checkCounts(i.fetcher.Partitions); err != nil {
+		s.cancel(err)
 	}
-	i.data, i.side = i.data[:0], append(i.side[:0], i.control)
+	i.data, i.side, i.hasSources = i.data[:0], append(i.side[:0], i.control), s.isStarted
 	// The exchange comes first, in the map's changing order.
 	for shard := range s.stores {
-		i.data = append(i.data, feedOf(feedKey{partition: shard}, s.topics.Own(engine.ExchangeTopic), s.worker.ExchangeOffset(shard)))
+		i.data = append(i.data, s.feedOf(feedKey{partition: shard}))
 	}
 	var sources []*feed
 	for _, in := range s.topics.Project.Inputs {
-		topic := s.topics.Input(in)
-		s.worker.SetPartitions(in, i.fetcher.Partitions(topic))
-		for number := range i.fetcher.Partitions(topic) {
-			switch offset, reads := s.worker.Offset(in, number); {
+		for number := range s.partitions[in.Index] {
+			switch _, reads := s.worker.Offset(in, number); {
 			case !reads:
 			case in.IsTable:
-				i.side = append(i.side, feedOf(feedKey{in, number}, topic, offset))
+				i.side = append(i.side, s.feedOf(feedKey{in, number}))
 			case s.isStarted:
-				sources = append(sources, feedOf(feedKey{in, number}, topic, offset))
+				sources = append(sources, s.feedOf(feedKey{in, number}))
 			}
 		}
 	}
 	i.data = append(i.data, s.pace(sources)...)
 }
 
-func (s *session) takeControl(records []engine.Record, lost int64) error {
-	if lost > 0 {
-		return fatal(fmt.Errorf("records have been deleted from %q, which is all that tells what the state means", s.topics.Own(engine.ControlTopic)))
+func (s *session) feedOf(key feedKey) *feed {
+	f := s.intake.feeds[key]
+	if f != nil {
+		return f
 	}
-	for _, record := range records {
-		verdict := s.worker.Control(record.Offset, record.Value)
-		if s.controlOffset = record.Offset + 1; verdict != nil && s.isStarted {
-			s.config.Log.Info("control request judged", "trigger", verdict.Trigger, "version", verdict.Version, "rejection", verdict.Rejection)
-		}
+	f = &feed{feedKey: key, cursor: Cursor{Partition: key.partition}}
+	if key.in == nil {
+		f.cursor.Topic, f.cursor.Offset = s.topics.Own(engine.ExchangeTopic), s.worker.ExchangeOffset(key.partition)
+	} else {
+		f.cursor.Topic = s.topics.Input(key.in)
+		f.cursor.Offset, f.cursor.Lineage = s.worker.FetchFrom(key.in, key.partition)
 	}
-	return fatal(s.worker.Err())
-}
-
-// take gives a delivery to the worker.
-func (s *session) take(d delivery) error {
-	if err := cmp.Or(d.err, s.takeControl(d.control.Records, d.control.Lost)); err != nil {
-		return err
-	}
-	s.noteTrouble(d.trouble)
-	s.isDrained = d.isDrained
-	for _, batch := range append(d.side, d.data...) {
-		if batch.in == nil {
-			for _, record := range batch.Records {
-				s.worker.Receive(batch.partition, record.Offset, record.Value)
-			}
-			continue
-		}
-		if batch.Lost > 0 && batch.Lost < batch.Next {
-			s.config.Log.Error("retention deleted records before they were read", "source", batch.in.Name, "partition", batch.partition, "records", batch.Lost)
-		}
-		// A partition is known to be quiet only up to the time before it was asked.
-		if len(batch.Records) == 0 && batch.Next >= batch.End {
-			s.worker.SetClock(d.clockBefore)
-			s.worker.AtEnd(batch.in, batch.partition)
-		}
-		s.worker.SetClock(s.config.Now())
-		s.worker.Read(batch.in, batch.partition, batch.Records)
-		s.worker.Skip(batch.in, batch.partition, batch.Next)
-		s.checkpoints.noteRead(batch, d.clockBefore)
-		batch.recycle()
-	}
-	s.worker.SetClock(s.config.Now())
-	if d.isWhole {
-		s.isCurrent = true
-		s.isStarted = s.isStarted || !s.worker.HasPendingRequests()
-	}
-	return cmp.Or(context.Cause(s.ctx), fatal(s.worker.Err()))
-}
-
-func (s *session) noteTrouble(trouble error) {
-	if trouble != nil && time.Since(s.warnedAt) > s.config.Timeout {
-		s.warnedAt = time.Now()
-		s.config.Log.Warn("some partitions cannot be read; trying again", "cause", trouble.Error())
-	}
+	s.intake.feeds[key] = f
+	return f
 }

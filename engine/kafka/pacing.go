@@ -58,7 +58,7 @@ func (s *session) pace(sources []*feed) []*feed {
 	return s.pacing.order(slices.DeleteFunc(sources, func(f *feed) bool {
 		lead := s.worker.Lead(f.in, f.partition)
 		f.lead = lead.Farthest
-		return s.pacing.pauses(f.in.Index, lead, s.config.Now()-s.checkpoints.readUpTo[f.feedKey])
+		return s.pacing.pauses(f.in.Index, lead, s.Now()-s.checkpoints.readUpTo[f.feedKey])
 	}))
 }
 

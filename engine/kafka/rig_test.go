@@ -8,6 +8,7 @@ import (
 	"log"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,11 +46,15 @@ type rig struct {
 
 func newRig(t *testing.T, text string) *rig {
 	t.Parallel()
+	return newRigAt(t, text, brokerAddress(t))
+}
+
+func newRigAt(t *testing.T, text, address string) *rig {
 	log.SetOutput(io.Discard)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(cancel)
 	r := &rig{T: t, ctx: ctx, epoch: time.Now().Add(-20 * time.Hour).UnixMilli()}
-	r.config = kafka.Config{Client: []kgo.Opt{kgo.SeedBrokers(brokerAddress(t))}, Prefix: rand.Text()[:8] + "."}
+	r.config = kafka.Config{Client: []kgo.Opt{kgo.SeedBrokers(address)}, Prefix: rand.Text()[:8] + "."}
 	r.load(text)
 	r.client = r.connect()
 	r.admin = kadm.NewClient(r.client)
@@ -109,7 +114,7 @@ func (r *rig) ping(topic string, watermark int64, partitions ...int) {
 
 func (r *rig) request(steps, notify string) {
 	text := "id: t\nsource: calls\nsteps: [" + steps + "]\nnotify: {channel: sms, text: '" + notify + "'}"
-	_, err := kafka.Control{Client: r.client, Topics: r.topics}.Send(r.ctx, control.Request{Action: control.Submit, Text: text})
+	_, err := r.control().Send(r.ctx, control.Request{Action: control.Submit, Text: text})
 	r.must(err)
 }
 
@@ -121,6 +126,40 @@ func (r *rig) settle(w *kafka.Runtime) {
 			quiet = -1
 		}
 		quiet++
+	}
+}
+
+func (r *rig) control() kafka.Control { return kafka.Control{Client: r.client, Topics: r.topics} }
+
+// failure steps a worker until it fails, and checks what it says.
+func (r *rig) failure(w *kafka.Runtime, texts ...string) {
+	r.Helper()
+	var err error
+	for err == nil {
+		_, err = w.Step(r.ctx)
+	}
+	w.Kill()
+	r.mentions(err, texts...)
+}
+
+func (r *rig) mentions(err error, texts ...string) {
+	r.Helper()
+	for _, text := range texts {
+		if err == nil || !strings.Contains(err.Error(), text) {
+			r.Fatalf("got the error %v, want one with %q", err, text)
+		}
+	}
+}
+
+// until polls a worker that runs by itself.
+func (r *rig) until(what string, holds func() bool) {
+	r.Helper()
+	for tick := time.Tick(10 * time.Millisecond); !holds(); {
+		select {
+		case <-tick:
+		case <-r.ctx.Done():
+			r.Fatalf("it never came true that %s", what)
+		}
 	}
 }
 

@@ -8,12 +8,17 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/control"
+	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/registry"
 	"github.com/weirlab/weir/engine/telemetry"
 )
@@ -48,8 +53,14 @@ type Config struct {
 	// Schemas is needed if some input is Avro, and Services if there are any.
 	Schemas  func(ctx context.Context, prefix []byte) (registry.Writer, error)
 	Services engine.Services
-	// Now is the engine's clock, in epoch milliseconds.
+	// Now is the worker's clock, in epoch milliseconds. Run compares it with the brokers'.
 	Now func() int64
+	// Due, if it is set, gives what to pass to engine.Worker.SetDue.
+	Due func() engine.Due
+	// Webhooks holds a hash of each webhook's address, by channel, for the platform's shape.
+	Webhooks map[string]string
+	// Decision, if it is set, has Prepare accept a shape that is not the recorded one.
+	Decision *Decision
 	// Traces is that of engine.Config.
 	Traces func(key string) bool
 
@@ -77,6 +88,10 @@ type Runtime struct {
 	disks   disks
 	session *session
 	lag     lagWatch
+	quiet   quietWatch
+	clock   clockWatch
+	// agreed is the platform as Prepare has left it.
+	agreed control.Platform
 	// readyAt is when the worker last committed with all its shards restored.
 	readyAt atomic.Int64
 }
@@ -90,7 +105,12 @@ func New(c Config) *Runtime {
 	if c.Now == nil {
 		c.Now = func() int64 { return time.Now().UnixMilli() }
 	}
-	return &Runtime{config: c, topics: Topics{p, c.Prefix}, disks: disks{dir: c.DataDir, cacheBytes: c.MemoryBudget / 16}}
+	topics := Topics{p, c.Prefix}
+	return &Runtime{
+		config: c, topics: topics, disks: disks{dir: c.DataDir, cacheBytes: c.MemoryBudget / 16},
+		quiet: quietWatch{topics: topics, log: c.Log, partitions: map[*project.Input][]partitionEnd{}},
+		clock: clockWatch{readings: map[int]clockReading{}},
+	}
 }
 
 // IsReady reports whether the worker has its shards and is committing.
@@ -98,16 +118,11 @@ func (r *Runtime) IsReady() bool {
 	return time.Since(time.UnixMilli(r.readyAt.Load())) < r.config.Timeout+r.config.Interval
 }
 
-// Prepare creates the missing topics and checks the others. It keeps trying
-// while the brokers do not answer.
+// Prepare creates the missing topics, checks the others, and compares weir.yaml with the
+// platform's shape. It keeps trying while the brokers do not answer.
 func (r *Runtime) Prepare(ctx context.Context) error {
-	client, err := kgo.NewClient(r.config.Client...)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
 	for {
-		err := EnsureTopics(ctx, client, r.topics.Specs(r.config.Shards), r.topics.Project.Kafka.ReplicationFactor, r.config.Log)
+		err := r.prepareOnce(ctx)
 		if err == nil || isFatal(err) || ctx.Err() != nil {
 			return err
 		}
@@ -118,25 +133,69 @@ func (r *Runtime) Prepare(ctx context.Context) error {
 	}
 }
 
+func (r *Runtime) prepareOnce(ctx context.Context) error {
+	// A client that has been sent to a leader of the past must not be waited for.
+	ctx, cancel := context.WithTimeout(ctx, 3*r.config.Timeout)
+	defer cancel()
+	client, err := kgo.NewClient(slices.Concat(r.config.Client, []kgo.Opt{kgo.WithContext(ctx), kgo.ProducerLinger(0), kgo.MetadataMinAge(10 * time.Millisecond)})...)
+	if err != nil {
+		return fatal(err)
+	}
+	defer client.Close()
+	specs := append(r.topics.Specs(r.config.Shards), r.topics.clockSpec())
+	if err := EnsureTopics(ctx, client, specs, r.topics.Project.Kafka.ReplicationFactor, r.config.Log); err != nil {
+		return err
+	}
+	topic := Control{client, r.topics}
+	if r.config.Decision != nil {
+		changes, err := topic.Accept(ctx, r.shape(), *r.config.Decision)
+		if err != nil {
+			return fatal(err)
+		}
+		for _, change := range changes {
+			r.config.Log.Warn("weir.yaml has changed", "change", change)
+		}
+	}
+	r.agreed, err = topic.agree(ctx, r.shape())
+	return err
+}
+
 // Run works until ctx ends, then commits and leaves the group. After a fault
-// that may pass, it starts over from what is committed. The topics must exist.
+// that may pass, it starts over from what is committed. Prepare must have succeeded.
 func (r *Runtime) Run(ctx context.Context) error {
 	client, err := kgo.NewClient(r.config.Client...)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	watching, stopWatching := context.WithCancel(ctx)
-	defer stopWatching()
-	go r.watchLag(watching, client)
+	ctx, stop := context.WithCancel(ctx)
+	parts, ctx := errgroup.WithContext(ctx)
+	// The first verdict should know which partitions are empty.
+	looked := make(chan struct{})
+	parts.Go(func() error {
+		r.watchEnds(ctx, client, sync.OnceFunc(func() { close(looked) }))
+		return nil
+	})
+	parts.Go(func() error { return r.watchClock(ctx) })
+	<-looked
+	err = r.runSessions(ctx)
+	stop()
+	return errors.Join(err, parts.Wait(), r.disks.close())
+}
 
+func (r *Runtime) runSessions(ctx context.Context) error {
 	for delay := retryPause; ; delay = min(2*delay, 5*time.Second) {
 		started := time.Now()
-		err = r.runSession(ctx)
-		if err == nil || isFatal(err) && ctx.Err() == nil {
-			return errors.Join(err, r.disks.close())
-		}
-		if ctx.Err() == nil {
+		switch err := r.runSession(ctx); {
+		case err == nil || ctx.Err() != nil:
+			return nil
+		case isFatal(err):
+			return r.topics.withRemedy(err)
+		case errors.Is(err, errWrongClock):
+		case errors.Is(err, engine.ErrStartOver):
+			r.config.Log.Warn("starting over from the last checkpoint", "cause", err.Error())
+			r.config.Recorder.CheckpointFailed()
+		default:
 			r.config.Log.Error("starting over from the last checkpoint", "cause", err.Error())
 			r.config.Recorder.CheckpointFailed()
 		}
@@ -144,13 +203,16 @@ func (r *Runtime) Run(ctx context.Context) error {
 			delay = retryPause
 		}
 		if pause(ctx, delay) != nil {
-			return r.disks.close()
+			return nil
 		}
 	}
 }
 
 func (r *Runtime) runSession(ctx context.Context) error {
 	defer r.Kill()
+	if !r.AwaitClock(ctx) {
+		return nil
+	}
 	if err := r.connect(ctx); err != nil {
 		return err
 	}
@@ -161,12 +223,15 @@ func (r *Runtime) runSession(ctx context.Context) error {
 			s.cancel(ctx.Err())
 		}
 	})()
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && r.clock.isRight.Load() {
 		if err := s.turn(ctx); err != nil {
 			return cmp.Or(context.Cause(s.ctx), err)
 		}
 	}
-	return s.leave()
+	if err := s.leave(); err != nil || ctx.Err() != nil {
+		return err
+	}
+	return errWrongClock
 }
 
 func (r *Runtime) connect(ctx context.Context) (err error) {
@@ -184,18 +249,28 @@ func (r *Runtime) Work(ctx context.Context) (isBusy bool, err error) {
 	}
 	s := r.session
 	defer context.AfterFunc(ctx, func() { s.cancel(ctx.Err()) })()
-	return s.workOnce()
+	isBusy, err = s.workOnce()
+	return r.stepped(isBusy, err)
+}
+
+// stepped does for a step what Run does when a session ends.
+func (r *Runtime) stepped(isBusy bool, err error) (bool, error) {
+	if errors.Is(err, engine.ErrStartOver) {
+		r.Kill()
+		return true, nil
+	}
+	return isBusy, r.topics.withRemedy(err)
 }
 
 // Step is Work and a checkpoint. When no worker of a platform has been busy in a
 // whole round, all that its input allows is committed.
 func (r *Runtime) Step(ctx context.Context) (isBusy bool, err error) {
-	if isBusy, err = r.Work(ctx); err != nil {
-		return false, err
+	if isBusy, err = r.Work(ctx); err != nil || r.session == nil {
+		return isBusy, err
 	}
 	s := r.session
 	defer context.AfterFunc(ctx, func() { s.cancel(ctx.Err()) })()
-	return isBusy, s.checkpoint(true)
+	return r.stepped(isBusy, s.checkpoint(true))
 }
 
 // Shards returns how many shards the worker has, between steps.

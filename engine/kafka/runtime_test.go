@@ -23,8 +23,8 @@ const counting = `{window: {sliding: 1d, set: {total: sum(n)}}}`
 func TestTriggersAreLoadedBeforeTheFirstEvent(t *testing.T) {
 	r := newRig(t, platform)
 	w := r.worker("a")
-	r.produce(r.record("calls", 0, 0, "ann", 1), r.record("calls", 1, 0, "bob", 2))
 	r.request("", "{{ who }}")
+	r.produce(r.record("calls", 0, 0, "ann", 1), r.record("calls", 1, 0, "bob", 2))
 	r.settle(w)
 	r.expect(0, "ann", "bob")
 }

@@ -39,6 +39,9 @@ type session struct {
 	member string
 	stores map[int]*state.Store
 
+	// partitions holds how many each input had when the session began.
+	partitions []int
+
 	intake        *intake
 	pacing        pacing
 	fetched       chan delivery
@@ -49,20 +52,20 @@ type session struct {
 	isCurrent, isStarted bool
 	hasWork, isDrained   bool
 
-	answers     chan func()
-	unanswered  int
+	calls       calls
 	checkpoints checkpoints
 }
 
 func newSession(ctx context.Context, r *Runtime) (*session, error) {
-	s := &session{Runtime: r, stores: map[int]*state.Store{}, answers: make(chan func())}
+	s := &session{Runtime: r, stores: map[int]*state.Store{}}
+	s.calls = calls{results: make(chan callResult), warnedAt: map[string]time.Time{}}
 	s.ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	s.assignment.changed = make(chan struct{}, 1)
 	s.checkpoints = checkpoints{stateEnds: make([]int64, r.config.Shards), trimmed: time.Now()}
 	var err error
 	s.worker, err = engine.NewWorker(engine.Config{
 		Library: r.config.Library, Shards: r.config.Shards, Schemas: s.lookUpSchema,
-		MemoryBudget: int(r.config.MemoryBudget), Traces: r.config.Traces,
+		MemoryBudget: int(r.config.MemoryBudget), Traces: r.config.Traces, Warn: r.quiet.warningFor,
 	})
 	if err == nil {
 		s.client, err = kgo.NewClient(slices.Concat(r.config.Client, s.groupOptions(), s.producerOptions())...)
@@ -83,7 +86,20 @@ func newSession(ctx context.Context, r *Runtime) (*session, error) {
 		s.close()
 		return nil, err
 	}
+	for _, in := range r.topics.Project.Inputs {
+		s.partitions = append(s.partitions, s.intake.fetcher.Partitions(r.topics.Input(in)))
+		s.worker.SetPartitions(in, s.partitions[in.Index])
+	}
 	return s, nil
+}
+
+// fault returns why the session cannot go on, or nil.
+func (s *session) fault() error {
+	err := s.worker.Err()
+	if !errors.Is(err, engine.ErrStartOver) {
+		err = fatal(err)
+	}
+	return cmp.Or(context.Cause(s.ctx), err)
 }
 
 func (s *session) transactionalID() string { return s.topics.Group() + "." + s.config.Worker }
@@ -100,7 +116,7 @@ func (s *session) producerOptions() []kgo.Opt {
 		kgo.UnknownTopicRetries(-1), kgo.ManualFlushing(), kgo.MaxBufferedRecords(1 << 30),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
 			if slices.Contains([]string{s.topics.Own(engine.StateTopic), s.topics.Own(engine.ExchangeTopic), s.topics.Own(engine.RejectsTopic)}, topic) {
-				return maxRecordBytes - 1<<20
+				return engine.MaxOutputBytes
 			}
 			return 1_000_000
 		}),
@@ -147,8 +163,8 @@ func (s *session) turn(running context.Context) error {
 			if err := s.take(d); err != nil {
 				return err
 			}
-		case answer := <-s.answers:
-			s.takeAnswers(answer)
+		case result := <-s.calls.results:
+			s.takeResults(result)
 		case <-s.assignment.changed:
 		case <-time.After(s.config.Interval):
 		case <-running.Done():
@@ -156,6 +172,7 @@ func (s *session) turn(running context.Context) error {
 			return context.Cause(s.ctx)
 		}
 	}
+	s.repeatCalls(time.Now())
 	hasVerdicts := s.worker.Judge()
 	s.advance()
 	if hasVerdicts || time.Since(s.checkpoints.last) >= s.interval() || s.worker.PendingBytes() > maxPendingBytes {
@@ -198,47 +215,26 @@ func (s *session) workOnce() (isBusy bool, err error) {
 		return false, err
 	}
 	isBusy = s.worker.Judge() || isBusy || d.hasNews || !wasStarted
-	for s.advance(); s.hasWork || s.unanswered > 0; s.advance() {
-		if isBusy = true; !s.hasWork {
-			select {
-			case answer := <-s.answers:
-				s.takeAnswers(answer)
-			case <-s.ctx.Done():
-				return false, context.Cause(s.ctx)
-			}
+	s.repeatCalls(time.Now().Add(longestCallPause))
+	for {
+		if err := s.awaitCalls(); err != nil {
+			return false, err
 		}
+		s.advance()
+		if !s.hasWork && s.calls.inFlight == 0 {
+			return isBusy, s.fault()
+		}
+		isBusy = true
 	}
-	return isBusy, cmp.Or(context.Cause(s.ctx), fatal(s.worker.Err()))
 }
 
 func (s *session) advance() {
+	if s.config.Due != nil {
+		s.worker.SetDue(s.config.Due())
+	}
 	s.hasWork = s.isCurrent && s.worker.Advance(sliceBudget)
 	for _, call := range s.worker.Calls() {
-		s.unanswered++
-		go func() {
-			started := time.Now()
-			body, err := s.config.Services.Lookup(s.ctx, call.Service, call.Key)
-			s.config.Recorder.ServiceCalled(s.config.Now(), call.Service.Name, time.Since(started), err)
-			// A call that the end of the session cut short must not fail its event.
-			if s.ctx.Err() == nil {
-				select {
-				case s.answers <- func() { call.Answer(body, err) }:
-				case <-s.ctx.Done():
-				}
-			}
-		}()
-	}
-}
-
-func (s *session) takeAnswers(answer func()) {
-	for {
-		answer()
-		s.unanswered--
-		select {
-		case answer = <-s.answers:
-		default:
-			return
-		}
+		s.startCall(attempt{Call: call})
 	}
 }
 

@@ -21,8 +21,8 @@ import (
 	"github.com/weirlab/weir/engine/telemetry/monitor"
 )
 
-// maxRecordBytes holds the largest event with all that its steps may add.
-const maxRecordBytes = 24 << 20
+// maxRecordBytes leaves room for a batch's own bytes.
+const maxRecordBytes = engine.MaxOutputBytes + 1<<20
 
 // Topics names a platform's topics and its consumer group.
 type Topics struct {
@@ -36,6 +36,14 @@ func (t Topics) Own(topic engine.Topic) string { return t.Prefix + t.Project.Top
 
 // Input returns the topic of a source or table.
 func (t Topics) Input(in *project.Input) string { return t.Prefix + in.Topic }
+
+func (t Topics) inputs() []string {
+	names := make([]string, len(t.Project.Inputs))
+	for i, in := range t.Project.Inputs {
+		names[i] = t.Input(in)
+	}
+	return names
+}
 
 // Group returns the consumer group of the workers.
 func (t Topics) Group() string { return t.Own("workers") }
@@ -60,6 +68,8 @@ const (
 	keepsAll
 	everyRecord
 	largeRecords
+	// stamped has the brokers date each record.
+	stamped
 )
 
 // Specs describes the topics of a platform with the given number of shards.
@@ -191,6 +201,9 @@ func (spec TopicSpec) faults(partitions int, configs map[string]string) (faults 
 	}
 	if size, _ := strconv.Atoi(configs["max.message.bytes"]); spec.needs&largeRecords != 0 && size < maxRecordBytes {
 		refuse("max.message.bytes", "is too small for the largest event")
+	}
+	if spec.needs&stamped != 0 && configs["message.timestamp.type"] != spec.Configs["message.timestamp.type"] {
+		refuse("message.timestamp.type", "hides the brokers' clock")
 	}
 	return faults
 }

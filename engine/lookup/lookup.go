@@ -26,7 +26,7 @@ type backend interface {
 	close()
 }
 
-// A permanent error would come again, so it is not retried.
+// A permanent error would come again for its key, so it is not retried.
 type permanent struct{ error }
 
 // Services is an engine.Services for the services of one project.
@@ -37,6 +37,7 @@ type service struct {
 	timeout time.Duration
 	// slots holds one token for each attempt in flight.
 	slots chan struct{}
+	blame
 }
 
 // New expands the services' ${VARIABLES}. It connects only when it is asked.
@@ -53,7 +54,7 @@ func New(p *project.Project) (*Services, error) {
 			problems.Add(diag.Place{}, fmt.Sprintf("service %q: %v", declared.Name, err))
 			continue
 		}
-		s.byName[declared.Name] = &service{b, time.Duration(declared.Timeout) * time.Millisecond, make(chan struct{}, declared.Concurrency)}
+		s.byName[declared.Name] = &service{backend: b, timeout: time.Duration(declared.Timeout) * time.Millisecond, slots: make(chan struct{}, declared.Concurrency)}
 	}
 	if err := problems.Err(); err != nil {
 		s.Close()
@@ -69,11 +70,22 @@ func (s *Services) Close() {
 	}
 }
 
-// Lookup returns the key's answer as a JSON object, or nil if there is none.
+// Lookup implements engine.Services.
 func (s *Services) Lookup(ctx context.Context, declared *project.Service, key string) ([]byte, error) {
 	target := s.byName[declared.Name]
+	answer, err := target.insist(ctx, key)
+	switch {
+	case err == nil:
+		target.noteAnswer(key)
+	case ctx.Err() == nil && target.isAboutKey(ctx, key, err):
+		err = wrongAnswer{err}
+	}
+	return answer, err
+}
+
+func (s *service) insist(ctx context.Context, key string) ([]byte, error) {
 	for attempt, backoff := 1, firstBackoff; ; attempt, backoff = attempt+1, 4*backoff {
-		answer, err := target.try(ctx, key)
+		answer, err := s.try(ctx, key)
 		if err == nil {
 			return answer, nil
 		}
@@ -81,7 +93,7 @@ func (s *Services) Lookup(ctx context.Context, declared *project.Service, key st
 			return nil, ctx.Err()
 		}
 		wait := httpcall.RetryAfter(err)
-		if _, futile := errors.AsType[permanent](err); futile || attempt == attempts || wait > target.timeout {
+		if _, futile := errors.AsType[permanent](err); futile || attempt == attempts || wait > s.timeout {
 			return nil, err
 		}
 		select {

@@ -87,13 +87,12 @@ func TestAnswersOverHTTP(t *testing.T) {
 	}))
 	defer server.Close()
 	t.Setenv("WEIR_CRM", server.URL)
-	ask := asker(t, `url: "${WEIR_CRM}/{key}", headers: {X-Token: gold}`)
 	for key, want := range map[string]string{
-		"known": `1 {"segment":"gold"}`, "flaky": `2 {"segment":"gold"}`, "unknown": "1 miss", "forbidden": "1 the answer was 403",
+		"known": `1 {"segment":"gold"}`, "flaky": `2 {"segment":"gold"}`, "unknown": "1 miss", "forbidden": "3 the answer was 403",
 		"broken": "3 the answer was 502", "large": "1 the answer is larger", "empty": "1 the answer is not a JSON object",
 	} {
 		calls.Store(0)
-		answer := ask(key)
+		answer := asker(t, `url: "${WEIR_CRM}/{key}", headers: {X-Token: gold}`)(key)
 		if got := fmt.Sprint(calls.Load(), " ", answer); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", key, got, want)
 		}

@@ -83,9 +83,9 @@ func (p *postgres) withFieldNames(row []byte) ([]byte, error) {
 	return json.Marshal(fields)
 }
 
-// passingClasses start the SQLSTATE codes of what a retry can cure: connections,
-// rollbacks, resources and an operator's doing.
-var passingClasses = []string{"08", "40", "53", "57"}
+// keyClasses start the SQLSTATE codes that depend on the data: several rows, a value that
+// does not fit, and a procedure's own error. Any key would meet the others.
+var keyClasses = []string{"21", "22", "P0"}
 
 func postgresCause(err error) error {
 	server, ok := errors.AsType[*pgconn.PgError](err)
@@ -95,8 +95,8 @@ func postgresCause(err error) error {
 		}
 		return httpcall.Cause(err)
 	}
-	if slices.ContainsFunc(passingClasses, func(class string) bool { return strings.HasPrefix(server.Code, class) }) {
-		return server
+	if slices.ContainsFunc(keyClasses, func(class string) bool { return strings.HasPrefix(server.Code, class) }) {
+		return permanent{server}
 	}
-	return permanent{server}
+	return server
 }

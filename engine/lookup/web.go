@@ -49,7 +49,7 @@ func (w *web) ask(ctx context.Context, key string) ([]byte, error) {
 	switch {
 	case httpcall.Status(err) == http.StatusNotFound:
 		return nil, nil
-	case err != nil && (errors.Is(err, httpcall.ErrTooLarge) || !httpcall.IsOutage(err)):
+	case err != nil && (errors.Is(err, httpcall.ErrTooLarge) || blamesKey(err)):
 		return nil, permanent{err}
 	case err != nil:
 		return nil, err
@@ -58,6 +58,13 @@ func (w *web) ask(ctx context.Context, key string) ([]byte, error) {
 	default:
 		return answer, nil
 	}
+}
+
+// blamesKey leaves out a refused login, a redirect and a wrong method, which any key would meet.
+func blamesKey(err error) bool {
+	status := httpcall.Status(err)
+	general := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusMethodNotAllowed, http.StatusProxyAuthRequired}
+	return !httpcall.IsOutage(err) && status >= http.StatusBadRequest && !slices.Contains(general, status)
 }
 
 // leavesPath reports whether a server that unescapes a path before it resolves

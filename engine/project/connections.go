@@ -142,10 +142,11 @@ func (l *loader) headers(n *yamldoc.Node) map[string]string {
 
 func (l *loader) service(entry yamldoc.Entry) *Service {
 	s, n := &Service{Name: entry.Key.Text}, entry.Value
-	if !l.Keys(n, "url", "sql", "cache", "fields", "schema", "headers", "timeout", "concurrency", "answers") {
+	if !l.Keys(n, "url", "sql", "cache", "fields", "schema", "headers", "timeout", "concurrency", "answers", "on_error") {
 		return s
 	}
 	s.Answers = n.Get("answers")
+	s.OnError = OnError(l.oneOf(n.Get("on_error"), "choice", string(WaitOnError), string(FailOnError), string(MissOnError)))
 	s.Schema, s.Cache, s.Headers = l.schema(entry, JSON), l.Duration(n.Get("cache")), l.headers(n.Get("headers"))
 	s.Timeout = cmp.Or(l.positive(n.Get("timeout")), DefaultServiceTimeout)
 	s.Concurrency = cmp.Or(l.count(n.Get("concurrency"), maxConcurrency), DefaultConcurrency)

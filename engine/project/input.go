@@ -26,9 +26,9 @@ var (
 )
 
 func (l *loader) addInput(entry yamldoc.Entry, isTable bool) {
-	in, n := &Input{Name: entry.Key.Text, Place: entry.Key.Place, IsTable: isTable}, entry.Value
+	in, n := &Input{Name: entry.Key.Text, StoredName: entry.Key.Text, Place: entry.Key.Place, IsTable: isTable}, entry.Value
 	l.Inputs = append(l.Inputs, in)
-	keys := []string{"key", "time", "lateness", "fields", "schema", "topic", "format", "partitions", "max_ahead", "idle_after", "traffic", "audit"}
+	keys := []string{"key", "time", "lateness", "fields", "schema", "topic", "format", "partitions", "max_ahead", "idle_after", "traffic", "audit", "was"}
 	if isTable {
 		keys = append(keys, "ttl")
 	}
@@ -38,6 +38,7 @@ func (l *loader) addInput(entry yamldoc.Entry, isTable bool) {
 	in.Format = Format(l.oneOf(n.Get("format"), "format", string(Avro), string(JSON)))
 	in.Partitions = l.count(n.Get("partitions"), maxPartitions)
 	in.Traffic, in.Audit = n.Get("traffic"), n.Get("audit")
+	l.readEarlierNames(in, n.Get("was"))
 	l.readTopic(in, n.Get("topic"))
 	l.readTiming(in, n)
 	key, eventTime := l.Require(n, "key"), n.Get("time")
@@ -51,10 +52,35 @@ func (l *loader) addInput(entry yamldoc.Entry, isTable bool) {
 	}
 }
 
+func (l *loader) readEarlierNames(in *Input, was *yamldoc.Node) {
+	for _, name := range l.List(was) {
+		in.Was = append(in.Was, l.name(name))
+	}
+	if len(in.Was) > 0 {
+		in.StoredName = in.Was[0]
+	}
+}
+
+// checkEarlierNames refuses a name that could mean two things in a trigger.
+func (l *loader) checkEarlierNames() {
+	owners := map[string]bool{}
+	for _, in := range l.Inputs {
+		for _, name := range in.Was {
+			if owners[name] || l.Input(name) != nil || l.Service(name) != nil {
+				l.Problems.Add(in.Place, fmt.Sprintf("%q was %q, so nothing else can have or have had that name; its state is stored under it", in.Name, name))
+			}
+			owners[name] = true
+		}
+	}
+}
+
 func (l *loader) readTopic(in *Input, topic *yamldoc.Node) {
 	in.Topic = cmp.Or(l.filled(topic), in.Name)
 	if topic != nil && (!topicForm.MatchString(in.Topic) || in.Topic == "." || in.Topic == "..") {
 		l.Fail(topic, diag.Quote(in.Topic)+` cannot be a topic; use at most 249 of A-Z, a-z, 0-9, "_", "-" and "."`)
+	}
+	if l.IsOwnTopic(in.Topic) {
+		l.Problems.Add(in.Place, fmt.Sprintf("%q cannot read %q, which Weir itself writes; give it another topic, or the project another name", in.Name, in.Topic))
 	}
 	for _, other := range l.Inputs {
 		if other != in && other.Topic == in.Topic && other.Name != in.Name {

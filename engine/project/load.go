@@ -27,6 +27,8 @@ const (
 	MaxShards     = 1024
 )
 
+const defaultChannelWait = calendar.Minute
+
 // Find returns the folder of the nearest weir.yaml at or above dir. It is
 // relative if dir is.
 func Find(dir string) (string, bool) {
@@ -110,6 +112,7 @@ func (l *loader) readProject(root *yamldoc.Node) {
 	for _, entry := range section("service") {
 		l.Services = append(l.Services, l.service(entry))
 	}
+	l.checkEarlierNames()
 	for _, entry := range l.Entries(root.Get("channels")) {
 		l.Channels = append(l.Channels, l.channel(entry))
 	}
@@ -117,7 +120,8 @@ func (l *loader) readProject(root *yamldoc.Node) {
 
 func (l *loader) channel(entry yamldoc.Entry) *Channel {
 	c, n := &Channel{Name: l.name(entry.Key)}, entry.Value
-	l.Keys(n, "webhook", "hours", "steps", "headers", "timeout", "concurrency")
+	l.Keys(n, "webhook", "hours", "steps", "headers", "timeout", "concurrency", "wait")
+	c.Wait = cmp.Or(l.positive(n.Get("wait")), defaultChannelWait)
 	c.Headers = l.headers(n.Get("headers"))
 	c.Timeout = cmp.Or(l.positive(n.Get("timeout")), DefaultWebhookTimeout)
 	c.Concurrency = cmp.Or(l.count(n.Get("concurrency"), maxConcurrency), DefaultConcurrency)

@@ -5,6 +5,7 @@ package project
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weirlab/weir/engine/calendar"
@@ -47,6 +48,14 @@ type Engine struct {
 // Topic returns the name of one of Weir's own topics, such as "notifications".
 func (p *Project) Topic(role string) string { return p.Name + "." + role }
 
+// ownRoles end the names of the topics that Weir writes.
+var ownRoles = []string{"audit", "clock", "control", "exchange", "notifications", "rates", "rejects", "state", "withheld"}
+
+// IsOwnTopic reports whether Weir itself writes a topic.
+func (p *Project) IsOwnTopic(topic string) bool {
+	return slices.ContainsFunc(ownRoles, func(role string) bool { return p.Topic(role) == topic })
+}
+
 // Format is how an input's records are encoded.
 type Format string
 
@@ -59,6 +68,10 @@ const (
 // An Input is a source or a table.
 type Input struct {
 	Name string
+	// Was holds its earlier names, oldest first.
+	Was []string
+	// StoredName is the first name that it had. All that is stored goes by that one.
+	StoredName string
 	// Place is where weir.yaml names it.
 	Place diag.Place
 	// Index is the position in Project.Inputs.
@@ -100,9 +113,20 @@ type Service struct {
 	// Timeout bounds one attempt, and Concurrency the attempts in flight.
 	Timeout     int64
 	Concurrency int
+	OnError     OnError
 	// Answers is that section as written, or nil. Only fakes read it.
 	Answers *yamldoc.Node
 }
+
+// OnError says what becomes of an event whose service is down.
+type OnError string
+
+// The values of OnError.
+const (
+	WaitOnError OnError = "wait"
+	FailOnError OnError = "fail"
+	MissOnError OnError = "miss"
+)
 
 // A Channel is a way to reach people, with its contact policy.
 type Channel struct {
@@ -116,6 +140,8 @@ type Channel struct {
 	Concurrency int
 	// Hours is nil when the channel is always open.
 	Hours *calendar.Hours
+	// Wait is how far in event time the policy waits for a trigger that is behind the others.
+	Wait int64
 	// Steps is the policy as written, or nil. The trigger package compiles it.
 	Steps *yamldoc.Node
 }
@@ -123,6 +149,16 @@ type Channel struct {
 // Input returns the named source or table, or nil.
 func (p *Project) Input(name string) *Input {
 	return named(p.Inputs, name, func(in *Input) string { return in.Name })
+}
+
+// InputOnceNamed returns the source or table that has a name, or has had it, or nil.
+func (p *Project) InputOnceNamed(name string) *Input {
+	for _, in := range p.Inputs {
+		if in.Name == name || slices.Contains(in.Was, name) {
+			return in
+		}
+	}
+	return nil
 }
 
 // ErrNoInput reports a name that is neither a source's nor a table's.

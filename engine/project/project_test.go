@@ -63,6 +63,7 @@ func TestLoad(t *testing.T) {
 		{Name: "transactions", Index: 2, Topic: "transactions", Format: Avro, Key: schema.Path{0}, Time: schema.Path{1}, HasWatermark: true, Lateness: 30_000, MaxAhead: 3_600_000},
 	} {
 		got := *p.Inputs[i]
+		want.StoredName = want.Name
 		if got.Schema, got.Place = nil, (diag.Place{}); !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
 		}
@@ -152,4 +153,20 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTopicsAndEarlierNamesThatWouldClashAreRefused(t *testing.T) {
+	const rest = "key: k, fields: {k: string}}"
+	for text, want := range map[string]string{
+		"sources: {sent: {topic: weir.notifications, " + rest + "}":                    `:1:11: "sent" cannot read "weir.notifications"`,
+		"name: shop\nsources: {a: {" + rest + "}\ntables: {shop.state: {" + rest + "}": `:3:10: "shop.state" cannot read "shop.state"`,
+		"sources: {a: {" + rest + ", b: {was: a, " + rest + "}":                        `"b" was "a", so nothing else`,
+	} {
+		if _, err := Parse(text, diag.Place{File: "weir.yaml"}, "."); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+	if _, err := Parse("name: shop\nsources: {shop.orders: {"+rest+"}", diag.Place{}, "."); err != nil {
+		t.Error(err)
+	}
 }

@@ -117,8 +117,11 @@ func (s *Store) Replay(offset int64, block []byte, budget int) error {
 		return err
 	}
 	number := r.Int()
-	if number < s.log.next {
+	if r.Err() != nil {
 		return r.Err()
+	}
+	if number < s.log.next {
+		return fmt.Errorf("the state log forks: block %d comes after block %d, so a worker once went on from an older state", number, s.log.next-1)
 	}
 	if number > s.log.next {
 		// Compaction took blocks that we never saw, with their deletions. A whole
@@ -163,4 +166,31 @@ func (s *Store) Replayed() error {
 			s.log.first, s.log.unbrokenFrom)
 	}
 	return nil
+}
+
+// A LogReader visits a log's records from an offset to where some broker says that
+// the log ends, or fewer, and returns the offset after them.
+type LogReader func(from int64, visit func(offset int64, block []byte) error) (next int64, err error)
+
+// Restore returns a shard's committed state. claim is the offset of a record without
+// a block, which the shard's new owner has just appended to the log.
+//
+// A broker that has lost its leadership without knowing still answers reads, with an
+// end that is out of date. It cannot get a write acknowledged. So the log is read up
+// to the claim, whatever is said to be its end.
+func Restore(disk Disk, claim int64, read LogReader, budget int) (*Store, error) {
+	s, err := Open(disk)
+	if err != nil {
+		return nil, fmt.Errorf("%w; deleting the data folder loses nothing", err)
+	}
+	if s.Offset() > claim {
+		return nil, fmt.Errorf("the state log has lost records: it ends at offset %d, and the disk has reached %d", claim, s.Offset())
+	}
+	for next := s.Offset(); next <= claim; {
+		next, err = read(next, func(offset int64, block []byte) error { return s.Replay(offset, block, budget) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, s.Replayed()
 }

@@ -114,6 +114,10 @@ var (
 		"The usual rate of events over all workers: that of the same time last week, or of the last hour until there is a last week.", SourceLabel)
 	FailedEvents = counter("failed_events", Count,
 		"Events that failed. One that fails in two triggers counts twice.", SourceLabel, ReasonLabel)
+	LostRecords = counter("lost_records", Count,
+		"Records that retention deleted before they were read. For those that a webhook had yet to get, the source is the notifications topic.", SourceLabel)
+	RecentlyLost = gauge("recently_lost_records", Count, Sum,
+		"Those of them that were found lately. It is 0 again after 15 minutes without a loss.", SourceLabel)
 	Lag = gauge("lag", Count, Sum,
 		"Records that are in Kafka and not yet in a checkpoint.", SourceLabel, PartitionLabel)
 	LagSeconds = gauge("lag_seconds", Seconds, Max,
@@ -144,6 +148,8 @@ var (
 var (
 	Up = gauge("up", Count, Sum,
 		"1 while the worker runs.")
+	ClockSkew = gauge("clock_skew_seconds", Seconds, Max,
+		"How far the worker's clock is from that of the nearest broker, either way.")
 	Checkpoints = counter("checkpoints", Count,
 		"Checkpoints committed.")
 	FailedCheckpoints = counter("failed_checkpoints", Count,
@@ -196,6 +202,8 @@ var (
 		"Calls that a service did not answer.", ServiceLabel)
 	ServiceDuration = gauge("service_duration_seconds", Seconds, Max,
 		"The longest call of the last one to two minutes.", ServiceLabel)
+	ServiceDelay = gauge("service_delay_seconds", Seconds, Max,
+		"How far in event time a service holds its triggers behind their watermark.", ServiceLabel)
 )
 
 // The metrics of the audit. Every worker reports the whole platform's.

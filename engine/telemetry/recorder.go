@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -26,7 +27,9 @@ type Recorder struct {
 	services map[string]*serviceTotals
 	lags     map[partitionKey]lag
 	status   engine.Status
+	losses   map[string]*loss
 	disk     int64
+	skew     int64
 
 	checkpoints, failedCheckpoints int64
 	checkpointTime, checkpointSize peak
@@ -69,6 +72,25 @@ type serviceTotals struct {
 	longest       peak
 }
 
+// lossSpan is how long a loss stays in its gauge. A counter alone would not do: most
+// losses are found as a worker starts, before there is a sample to compare with.
+const lossSpan = 15 * calendar.Minute
+
+type loss struct{ total, recent, found int64 }
+
+func (l *loss) add(now, records int64) {
+	if records > 0 {
+		l.total, l.recent, l.found = l.total+records, l.recentAt(now)+records, now
+	}
+}
+
+func (l *loss) recentAt(now int64) int64 {
+	if now >= l.found+lossSpan {
+		return 0
+	}
+	return l.recent
+}
+
 type partitionKey struct {
 	source    string
 	partition int
@@ -87,6 +109,7 @@ func NewRecorder(p *project.Project, worker string) *Recorder {
 		channels:  map[string]*channelTotals{},
 		services:  map[string]*serviceTotals{},
 		lags:      map[partitionKey]lag{},
+		losses:    map[string]*loss{},
 		committed: engine.Never,
 		flowing:   engine.Never,
 		history:   newHistory(p.Zone),
@@ -94,6 +117,7 @@ func NewRecorder(p *project.Project, worker string) *Recorder {
 	}
 	for i := range r.inputs {
 		r.inputs[i] = inputTotals{failed: map[engine.Cause]int64{}, heard: engine.Never}
+		r.losses[p.Inputs[i].Name] = &loss{}
 	}
 	for _, c := range p.Channels {
 		r.channels[c.Name] = &channelTotals{}
@@ -139,6 +163,7 @@ func (r *Recorder) addInput(now int64, index int, c *engine.InputCounts, minute 
 	in.events += c.Events
 	in.pings += c.Pings
 	in.late += c.Late
+	r.losses[name].add(now, c.Lost)
 	for cause, n := range c.Failed {
 		in.failed[cause] += n
 	}
@@ -218,6 +243,19 @@ func (r *Recorder) Lag(source string, partition int, records, behindMs int64) {
 // Unassigned forgets the lag of every partition. Call it when partitions move
 // between workers.
 func (r *Recorder) Unassigned() { r.update(func() { clear(r.lags) }) }
+
+// ClockSkew records how far the worker's clock is from the brokers'.
+func (r *Recorder) ClockSkew(ms int64) { r.update(func() { r.skew = ms }) }
+
+// Lost records that retention has deleted records of the notifications topic before a
+// channel's delivery had read them.
+func (r *Recorder) Lost(now, records int64) {
+	r.update(func() {
+		topic := r.project.Topic(string(engine.NotificationsTopic))
+		r.losses[topic] = cmp.Or(r.losses[topic], &loss{})
+		r.losses[topic].add(now, records)
+	})
+}
 
 // StateOnDisk records the size of the worker's store.
 func (r *Recorder) StateOnDisk(bytes int64) { r.update(func() { r.disk = bytes }) }

@@ -77,6 +77,11 @@ func (r *Recorder) sampleWorker(s *Sample) {
 		r.committed = s.Time
 	}
 	s.count(Up, 1)
+	s.seconds(ClockSkew, r.skew)
+	for source, lost := range r.losses {
+		s.count(LostRecords, lost.total, source)
+		s.count(RecentlyLost, lost.recentAt(s.Time), source)
+	}
 	s.count(Checkpoints, r.checkpoints)
 	s.count(FailedCheckpoints, r.failedCheckpoints)
 	s.add(CheckpointDuration, time.Duration(r.checkpointTime.at(s.Time)).Seconds())
@@ -190,5 +195,6 @@ func (r *Recorder) sampleOutside(s *Sample) {
 		s.count(ServiceCalls, service.calls, name)
 		s.count(FailedServiceCalls, service.failed, name)
 		s.add(ServiceDuration, time.Duration(service.longest.at(s.Time)).Seconds(), name)
+		s.seconds(ServiceDelay, r.status.ServiceDelays[name], name)
 	}
 }

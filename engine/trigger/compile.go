@@ -39,6 +39,10 @@ func (c *compiler) finish() (*Program, error) {
 	for _, v := range c.scope.Vars {
 		c.program.Vars = append(c.program.Vars, v.Name)
 	}
+	if !c.isPolicy {
+		c.markCaps()
+		c.markHoldouts()
+	}
 	return c.program, nil
 }
 
@@ -52,13 +56,15 @@ func Compile(p *project.Project, text string, start diag.Place) (*Program, error
 	c := newCompiler(p)
 	if max(len(text), textBytes(root)) > MaxBytes {
 		c.Fail(root, fmt.Sprintf("the trigger is larger than the limit of %d KiB; keep long lists in a table, or split it", MaxBytes>>10))
-	} else if c.Keys(root, "id", "description", "source", "steps", "notify", "shadow", "reset", "active") {
+	} else if reset := root.Get("reset"); reset != nil {
+		c.Fail(reset, "`reset` is no key of a trigger, since it would empty the state at every submission; remove it, "+
+			"and submit with --drop-state to drop the steps that this version lacks, or with --reset to start empty")
+	} else if c.Keys(root, "id", "description", "source", "steps", "notify", "shadow", "active") {
 		c.program.ID = c.id(c.Require(root, "id"))
 		if description := root.Get("description"); description != nil && description.Kind != yamldoc.Null {
 			c.program.Description = c.Text(description)
 		}
 		c.program.Shadow = c.Bool(root.Get("shadow"))
-		c.program.Reset = c.Bool(root.Get("reset"))
 		c.active(root.Get("active"))
 		c.sources(c.Require(root, "source"))
 		c.steps(root.Get("steps"))
@@ -149,13 +155,14 @@ func (c *compiler) sources(n *yamldoc.Node) {
 // source returns the named source, or nil.
 func (c *compiler) source(n *yamldoc.Node) *project.Input {
 	name, ok := c.scalar(n)
-	switch in := c.project.Input(name); {
+	switch in := c.project.InputOnceNamed(name); {
 	case !ok:
 	case in == nil:
 		c.Fail(n, "unknown source "+diag.Quote(name)+diag.Suggest(name, c.inputNames(false)))
 	case in.IsTable:
 		c.Fail(n, fmt.Sprintf("%q is a table, not a source; read it with a lookup step", name))
 	default:
+		c.scope.Rename(in.Name, name)
 		return in
 	}
 	return nil

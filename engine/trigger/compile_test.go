@@ -34,7 +34,7 @@ const everyStep = `id: all
 description: Uses every step.
 source: [topups, calls]
 shadow: true
-reset: true
+
 active: {from: 1970-01-01 09:00:01}
 steps:
   - filter: seconds > 0
@@ -131,7 +131,7 @@ func TestEveryStep(t *testing.T) {
 	if !slices.Equal(program.Sources, []*project.Input{p.Input("calls"), p.Input("topups")}) || program.Steps[3].Input != p.Input("plans") || program.Steps[4].Service != p.Service("crm") {
 		t.Error("an input is wrong")
 	}
-	if !program.Shadow || !program.Reset || program.From != 1000 || program.Until != math.MaxInt64 || program.Description != "Uses every step." {
+	if !program.Shadow || program.From != 1000 || program.Until != math.MaxInt64 || program.Description != "Uses every step." {
 		t.Errorf("got %+v", program)
 	}
 	if n := program.Notify; n.Channel != p.Channel("sms") || n.To != nil || n.Expires != 1000 || fmt.Sprint(n.Fields) != "[{z 0 next.seconds} {y 0 plan.name}]" {

@@ -22,8 +22,8 @@ type Program struct {
 	Sources []*project.Input
 	Steps   []*Step
 	// Notify is nil in a policy.
-	Notify        *Notify
-	Shadow, Reset bool
+	Notify *Notify
+	Shadow bool
 	// From and Until bound the times of notifications: From <= t < Until.
 	From, Until int64
 	// Vars names the slots of expr.Env.Vars, in the order in which steps fill
@@ -35,10 +35,44 @@ type Program struct {
 	Reads map[*value.Field]bool
 }
 
+// Services returns those that the program asks, each once.
+func (p *Program) Services() []*project.Service {
+	var services []*project.Service
+	for _, step := range p.Steps {
+		if step.Service != nil && !slices.Contains(services, step.Service) {
+			services = append(services, step.Service)
+		}
+	}
+	return services
+}
+
+// LaneInputs returns the inputs whose watermarks say how far the program has got,
+// also if it holds no event back.
+func (p *Program) LaneInputs() []*project.Input {
+	if inputs := p.WaitsFor(); len(inputs) > 0 {
+		return inputs
+	}
+	return p.Sources
+}
+
+// HeldBy returns the inputs whose watermarks a trigger's notifications wait for, in
+// its own steps or on their way into the steps of its channel.
+func (p *Program) HeldBy() []*project.Input {
+	if p.Notify.Channel.Steps != nil && !p.Shadow {
+		return p.LaneInputs()
+	}
+	return p.WaitsFor()
+}
+
+// DependsOnOrder reports whether some step needs events in the order of their times.
+func (p *Program) DependsOnOrder() bool {
+	return slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.Kind != Filter && s.Kind != Set && s.Kind != Holdout })
+}
+
 // WaitsFor returns the inputs whose watermarks hold the program back, sorted by
 // name. There are none if no step depends on the order of events.
 func (p *Program) WaitsFor() []*project.Input {
-	if !slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.Kind != Filter && s.Kind != Set && s.Kind != Holdout }) {
+	if !p.DependsOnOrder() {
 		return nil
 	}
 	inputs := slices.Clone(p.Sources)
@@ -105,6 +139,13 @@ type Step struct {
 	EmitOnClose bool
 	// Count is a limit's.
 	Count int64
+	// IsCap marks a trigger's limit or cooldown that no window or previous follows.
+	// LeastWait is how long the steps after it hold an event at least.
+	IsCap     bool
+	LeastWait int64
+	// Holdouts are, for a window that closes, the earlier holdouts whose key all
+	// the events of one window share.
+	Holdouts []*Step
 
 	// Input is the table of a lookup, or the source that a pattern waits for.
 	Input *project.Input

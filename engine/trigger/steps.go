@@ -105,7 +105,7 @@ func (c *compiler) lookup(step *Step, n *yamldoc.Node) {
 	from := c.Require(n, "from")
 	name, ok := c.scalar(from)
 	row := expr.Unknown
-	switch in, service := c.project.Input(name), c.project.Service(name); {
+	switch in, service := c.project.InputOnceNamed(name), c.project.Service(name); {
 	case !ok:
 		name = "row"
 	case service != nil:

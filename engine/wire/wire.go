@@ -16,7 +16,7 @@ var ErrCorrupt = errors.New("stored data is corrupt")
 // ErrNewer reports stored bytes of a later format.
 var ErrNewer = errors.New("stored data is from a newer Weir")
 
-// Format is the first byte of every block, message and control event that Weir
+// Format is the first byte of every block and exchange message that Weir
 // stores. It covers all that is inside them.
 const Format = 1
 
@@ -169,13 +169,20 @@ func (r *Reader) Length() int {
 
 // Format reads the format's number, and refuses one that this version does not know.
 func (r *Reader) Format() error {
+	_, err := r.FormatUpTo(Format)
+	return err
+}
+
+// FormatUpTo is Format for data whose formats are numbered apart.
+func (r *Reader) FormatUpTo(newest byte) (byte, error) {
 	switch format := r.Byte(); {
-	case format > Format:
-		return fmt.Errorf("%w: it has format %d, and this version reads up to %d; upgrade Weir", ErrNewer, format, Format)
+	case format > newest:
+		return 0, fmt.Errorf("%w: it has format %d, and this version reads up to %d; upgrade Weir", ErrNewer, format, newest)
 	case format == 0:
-		return ErrCorrupt
+		return 0, ErrCorrupt
+	default:
+		return format, nil
 	}
-	return nil
 }
 
 // Bytes reads what AppendBytes wrote.

@@ -45,6 +45,8 @@ func (c client) ask(ctx context.Context, url, query string) (b bulletin, err err
 	switch {
 	case httpcall.Status(err) == http.StatusUnauthorized:
 		return b, errors.New("the platform at --url wants its token; give --token, or set WEIR_TOKEN")
+	case httpcall.Status(err) == http.StatusPreconditionFailed:
+		return b, errors.New("the worker at --url accepts no scenarios, which would write to its sources and tables; if it is not production, start it with --accept-scenarios")
 	case err != nil:
 		return b, fmt.Errorf("no Weir answers at --url: %w", err)
 	case json.Unmarshal(body, &b) != nil || b.Project == "":

@@ -67,3 +67,10 @@ func (f *Feed) Mount(mux *http.ServeMux) {
 		_ = json.NewEncoder(w).Encode(b) // A client that has gone cannot be told.
 	})
 }
+
+// Refuse takes the place of Mount on a worker that accepts no scenarios.
+func Refuse(mux *http.ServeMux) {
+	mux.HandleFunc("GET "+Path, func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "this worker was started without --accept-scenarios", http.StatusPreconditionFailed)
+	})
+}

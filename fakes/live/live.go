@@ -133,6 +133,7 @@ var errShared = errors.New("a live platform is shared, so a scenario cannot dist
 
 // The clock is the wall's, and the workers and their metrics are not the scenario's.
 func (*topics) SetClock(int64)                         {}
+func (*topics) SetDue(engine.Due)                      {}
 func (*topics) Observe(*fakes.Telemetry)               {}
 func (*topics) Crash(context.Context) error            { return errShared }
 func (*topics) Scale(context.Context, int) error       { return errShared }

@@ -80,7 +80,7 @@ func (w *weir) Control(ctx context.Context, request control.Request) (verdict co
 			return verdict, err
 		}
 		// A request that times out may still be accepted, so it is withdrawn in any case.
-		w.submitted[id] = true
+		w.submitted[id], request.IsTest = true, true
 	}
 	request.Trigger = id + w.suffix
 	ctx, cancel := context.WithTimeoutCause(ctx, w.wait, fmt.Errorf("gave up after %s", w.wait))
@@ -94,6 +94,12 @@ func (w *weir) Control(ctx context.Context, request control.Request) (verdict co
 		w.active[id] = request.Action == control.Submit
 	}
 	return verdict, nil
+}
+
+// Produce implements fakes.Platform.
+func (w *weir) Produce(ctx context.Context, in *project.Input, partition int, r engine.Record) (int64, error) {
+	r.Headers = append(slices.Clip(r.Headers), engine.Header{Key: engine.TestHeader})
+	return w.topics.Produce(ctx, in, partition, r)
 }
 
 // Sync implements fakes.Platform.

@@ -90,7 +90,8 @@ func (c *Cluster) New(ctx context.Context, p *project.Project, services engine.S
 	k.results.Events = map[string]int64{}
 	k.config = kafka.Config{
 		Library: library, Client: options, Prefix: k.topics.Prefix, Shards: shards,
-		Schemas: schemas.Lookup, Services: services, Now: k.clock.Load, Traces: func(key string) bool { return !generators.IsStranger(key) },
+		Schemas: schemas.Lookup, Services: services, Now: k.clock.Load, Due: func() engine.Due { return k.due },
+		Traces: func(key string) bool { return !generators.IsStranger(key) },
 	}
 	k.client, err = kgo.NewClient(append(options,
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0), kgo.UnknownTopicRetries(-1), kgo.MetadataMinAge(10*time.Millisecond))...)

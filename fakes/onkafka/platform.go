@@ -31,6 +31,7 @@ type Platform struct {
 	client  *kgo.Client
 	schemas *registry.Client
 	clock   atomic.Int64
+	due     engine.Due
 
 	workers   []*worker
 	telemetry *fakes.Telemetry
@@ -50,6 +51,9 @@ type Platform struct {
 
 // SetClock implements fakes.Platform.
 func (k *Platform) SetClock(now int64) { k.clock.Store(now) }
+
+// SetDue implements fakes.Platform.
+func (k *Platform) SetDue(due engine.Due) { k.due = due }
 
 // Partitions implements fakes.Platform.
 func (k *Platform) Partitions(in *project.Input) int { return len(k.produced[k.topics.Input(in)]) }

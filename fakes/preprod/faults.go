@@ -102,9 +102,9 @@ func (f *faults) list(e *Environment) {
 			func(amount float64) { e.Sink.SetChannelDelay(c.Name, seconds(amount)) })
 	}
 	for _, s := range e.Project.Services {
-		f.add(Fault{Kind: ServiceDown, Target: s.Name, Description: "Every lookup fails", Alert: "FailedEvents"},
+		f.add(Fault{Kind: ServiceDown, Target: s.Name, Description: "No lookup is answered", Alert: "ServiceFailing"},
 			func(on float64) { e.Services.SetDown(s.Name, on > 0) })
-		f.add(Fault{Kind: ServiceSlow, Target: s.Name, Description: "Each lookup takes this long", Alert: "FailedEvents", Amount: tooSlow(s.Timeout), Unit: Seconds},
+		f.add(Fault{Kind: ServiceSlow, Target: s.Name, Description: "Each lookup takes this long", Alert: "ServiceFailing", Amount: tooSlow(s.Timeout), Unit: Seconds},
 			func(amount float64) { e.Services.SetDelay(s.Name, seconds(amount)) })
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -31,9 +32,11 @@ func (e *Environment) followTriggers(ctx context.Context) error {
 	if r.seen, err = r.load(); err != nil {
 		return err
 	}
-	for id := range r.seen {
-		if kept := catalog.Latest(id); kept != nil {
-			r.texts[id] = kept.Text
+	for _, kept := range catalog.Triggers() {
+		// One that came from a file goes with that file, also if it went between two runs.
+		_, hasFile := r.seen[kept.Trigger]
+		if hasFile || path.Dir(kept.File) == filepath.ToSlash(filepath.Join(e.Project.Dir, "triggers")) {
+			r.texts[kept.Trigger] = kept.Text
 		}
 	}
 	if err := r.apply(ctx, false); err != nil {
@@ -95,7 +98,7 @@ func (r *reloader) apply(ctx context.Context, tellsSuccess bool) error {
 			r.notice("rejected: " + verdict.Rejection)
 		case requests[i].Action == control.Withdraw:
 			r.notice(verdict.Trigger + ": withdrawn")
-		case tellsSuccess:
+		case tellsSuccess && !verdict.IsUnchanged:
 			r.notice(fmt.Sprintf("%s: version %d is in force", verdict.Trigger, verdict.Version))
 		}
 	}

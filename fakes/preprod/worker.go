@@ -111,7 +111,9 @@ func (e *Environment) launch() error {
 		Worker: kafka.Config{
 			Worker: "preprod", Client: e.Connection, Services: e.Services, Faults: &e.worker, Committed: e.worker.committed,
 			DataDir: filepath.Join(e.dataDir, "engine"), MemoryBudget: memoryBudget, Interval: checkpointInterval,
-			Traces: func(key string) bool { return !generators.IsStranger(key) },
+			// Nobody real is notified here, so a change of weir.yaml needs no command.
+			Decision: &kafka.Decision{From: &kafka.AtStart, Resets: true},
+			Traces:   func(key string) bool { return !generators.IsStranger(key) },
 		},
 	})
 	if err != nil {

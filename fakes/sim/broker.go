@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/project"
@@ -48,12 +49,28 @@ func newBroker(p *project.Project, o Options) broker {
 	return b
 }
 
+// ends returns those of each input's partitions, by its stored name.
+func (b *broker) ends(p *project.Project) map[string][]int64 {
+	ends := map[string][]int64{}
+	for _, in := range p.Inputs {
+		for _, l := range b.inputs[in.Index] {
+			ends[in.StoredName] = append(ends[in.StoredName], l.end())
+		}
+	}
+	return ends
+}
+
 // commit appends the outputs that the engine itself reads. epochs are the
 // writer's, by shard.
 func (b *broker) commit(outputs []engine.Output, epochs map[int]int) error {
 	for shard, epoch := range epochs {
 		if b.epochs[shard] != epoch {
 			return errFenced
+		}
+	}
+	for _, output := range outputs {
+		if size := len(output.Key) + len(output.Value); size > engine.MaxOutputBytes {
+			return fmt.Errorf("a record of %d bytes is too large for the %s topic", size, output.Topic)
 		}
 	}
 	for _, output := range outputs {

@@ -32,6 +32,9 @@ type node struct {
 	// hasWork is set while the worker may have something to do or to commit.
 	hasWork  bool
 	lastTurn int
+	// owed are the calls whose service was down. They are repeated once in each Sync.
+	owed         []engine.Call
+	repeatsCalls bool
 
 	// recorder is nil unless the platform is observed. It outlives an aborted
 	// checkpoint, as a process does. positions are those of the last commit.
@@ -39,7 +42,7 @@ type node struct {
 	positions []engine.PartitionStatus
 }
 
-func (n *node) kill() { n.worker, n.flushes, n.hasWork = nil, nil, true }
+func (n *node) kill() { n.worker, n.flushes, n.owed, n.hasWork = nil, nil, nil, true }
 
 func (n *node) dropUnassigned() {
 	for shard := range n.epochs {
@@ -90,18 +93,32 @@ func (n *node) restore(shard int) error {
 	if n.disks[shard] == nil {
 		n.disks[shard] = &state.MemoryDisk{}
 	}
-	store, err := state.Open(n.disks[shard])
+	// The simulator knows where the log ends, so its claim needs no record.
+	l := &s.broker.state[shard]
+	store, err := state.Restore(n.disks[shard], l.end(), n.readerOf(l), s.options.MemoryBudget/len(n.assigned))
 	if err != nil {
 		return err
 	}
-	for _, record := range s.broker.state[shard].from(store.Offset()) {
-		if err := store.Replay(record.Offset, record.Value, s.options.MemoryBudget/len(n.assigned)); err != nil {
-			return err
-		}
-	}
 	n.stores[shard] = store
 	n.worker.Own(shard, store)
-	return store.Replayed()
+	return nil
+}
+
+// readerOf reads a state log through the claim, unless a leader from the past answers.
+func (n *node) readerOf(l *log) state.LogReader {
+	return func(from int64, visit func(int64, []byte) error) (int64, error) {
+		records := l.from(from)
+		unknown := n.platform.choose(StaleLeader, len(records)+1)
+		for _, record := range records[:len(records)-unknown] {
+			if err := visit(record.Offset, record.Value); err != nil {
+				return 0, err
+			}
+		}
+		if unknown > 0 {
+			return l.end() - int64(unknown), nil
+		}
+		return l.end() + 1, nil
+	}
 }
 
 // eachPartition visits the partitions of inputs that the worker reads.
@@ -145,39 +162,68 @@ func (n *node) work(ctx context.Context) error {
 	}
 	s, w := n.platform, n.worker
 	w.SetClock(s.clock)
+	w.SetDue(s.due)
 	for _, record := range s.broker.control.from(n.controlOffset) {
-		w.Control(record.Offset, record.Value)
+		w.Control(record)
 	}
 	n.controlOffset = s.broker.control.end()
 	w.Judge()
-	n.eachPartition(func(in *project.Input, number int, l *log, offset int64) {
-		records := l.from(offset)
-		if !in.IsTable {
-			records = n.fetch(l, offset)
-		}
-		if w.Read(in, number, records); offset+int64(len(records)) == l.end() {
-			w.AtEnd(in, number)
-		}
-	})
+	n.readInputs()
 	for _, shard := range n.assigned {
 		for _, record := range n.fetch(&s.broker.exchange[shard], w.ExchangeOffset(shard)) {
 			w.Receive(shard, record.Offset, record.Value)
 		}
 	}
+	if n.repeatsCalls {
+		owed := slices.DeleteFunc(n.owed, func(call engine.Call) bool { return !call.IsNeeded() })
+		n.owed, n.repeatsCalls = nil, false
+		n.call(ctx, owed)
+	}
 	short := s.choose(ShortSlice, 8)
 	for n.hasWork = true; n.hasWork; {
 		n.hasWork = w.Advance(cmp.Or(short, sliceBudget))
-		for _, call := range w.Calls() {
-			answer, err := s.options.Services.Lookup(ctx, call.Service, call.Key)
-			call.Answer(answer, err)
-			n.recorder.ServiceCalled(s.clock, call.Service.Name, 0, err)
-			n.hasWork = true
-		}
+		n.call(ctx, w.Calls())
 		if short > 0 {
 			break
 		}
 	}
 	return cmp.Or(w.Err(), ctx.Err())
+}
+
+func (n *node) readInputs() {
+	s, w := n.platform, n.worker
+	hasMore := map[*project.Input]bool{}
+	n.eachPartition(func(in *project.Input, number int, l *log, _ int64) {
+		offset, _ := w.FetchFrom(in, number)
+		records := l.from(offset)
+		if !in.IsTable {
+			records = n.fetch(l, offset)
+		}
+		next := offset + int64(len(records))
+		w.Take(in, number, engine.Fetched{Records: records, Next: next, IsEnd: next == l.end()})
+		if next == l.end() {
+			w.AtEnd(in, number)
+		} else {
+			hasMore[in] = true
+		}
+	})
+	for _, in := range s.library.Project().Inputs {
+		if !hasMore[in] {
+			w.CaughtUp(in, s.clock)
+		}
+	}
+}
+
+func (n *node) call(ctx context.Context, calls []engine.Call) {
+	s := n.platform
+	for _, call := range calls {
+		answer, err := s.options.Services.Lookup(ctx, call.Service, call.Key)
+		if !call.Answer(answer, err) {
+			n.owed = append(n.owed, call)
+		}
+		n.recorder.ServiceCalled(s.clock, call.Service.Name, 0, err)
+		n.hasWork = true
+	}
 }
 
 // turn works and commits, unless the schedule has other plans.
@@ -272,6 +318,9 @@ func (s *Platform) commit(checkpoint engine.Checkpoint, epochs map[int]int) erro
 	}
 	s.results.Count(s.library.Project(), checkpoint)
 	for _, output := range checkpoint.Outputs {
+		if s.hidesIntruder(output) {
+			continue
+		}
 		if err := s.results.Add(output.Topic, output.Value); err != nil {
 			return err
 		}

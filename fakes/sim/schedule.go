@@ -27,6 +27,12 @@ const (
 	SlowDisk Choice = "a slow disk"
 	// Snapshot starts a snapshot, with its sweep and the compaction of the log.
 	Snapshot Choice = "an early snapshot"
+	// StaleLeader answers a worker that restores from a log that has since grown.
+	StaleLeader Choice = "a leader from the past"
+	// FastClock adds the ping of a producer whose clock is fast.
+	FastClock Choice = "a producer with a fast clock"
+	// Poison adds a record that is no event.
+	Poison Choice = "a poison record"
 )
 
 // A Schedule makes a choice among n, where 0 is the plain one. For a run to end,

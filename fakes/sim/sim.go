@@ -36,10 +36,13 @@ type Platform struct {
 	options Options
 	library *engine.Library
 	clock   int64
-	broker  broker
-	schemas []*schema.Schema
-	nodes   []*node
-	results fakes.Results
+	due     engine.Due
+	// intruders holds the records that the schedule has slipped in, and that must fail.
+	intruders map[engine.Position]bool
+	broker    broker
+	schemas   []*schema.Schema
+	nodes     []*node
+	results   fakes.Results
 	// telemetry is nil unless the platform is observed.
 	telemetry *fakes.Telemetry
 
@@ -57,7 +60,7 @@ func New(p *project.Project, o Options) (*Platform, error) {
 	if o.Traces == nil {
 		o.Traces = func(string) bool { return true }
 	}
-	s := &Platform{options: o, library: library, broker: newBroker(p, o)}
+	s := &Platform{options: o, library: library, broker: newBroker(p, o), intruders: map[engine.Position]bool{}}
 	s.results.Events = map[string]int64{}
 	s.assign(o.Workers)
 	return s, nil
@@ -65,6 +68,9 @@ func New(p *project.Project, o Options) (*Platform, error) {
 
 // SetClock implements fakes.Platform.
 func (s *Platform) SetClock(now int64) { s.clock = now }
+
+// SetDue implements fakes.Platform.
+func (s *Platform) SetDue(due engine.Due) { s.due = due }
 
 // Partitions implements fakes.Platform.
 func (s *Platform) Partitions(in *project.Input) int { return len(s.broker.inputs[in.Index]) }
@@ -88,7 +94,10 @@ func (s *Platform) lookUpSchema(prefix []byte) (registry.Writer, error) {
 
 // Produce implements fakes.Platform.
 func (s *Platform) Produce(_ context.Context, in *project.Input, partition int, r engine.Record) (int64, error) {
-	return s.broker.inputs[in.Index][partition].append(r), nil
+	s.slipInPoison(in, partition, r)
+	offset := s.broker.inputs[in.Index][partition].append(r)
+	s.slipInFastPing(in, partition, r)
+	return offset, nil
 }
 
 // Control implements fakes.Platform.
@@ -96,6 +105,7 @@ func (s *Platform) Control(ctx context.Context, request control.Request) (contro
 	if err := s.CannotAnswer(); err != nil {
 		return control.Verdict{}, err
 	}
+	request.Ends = s.broker.ends(s.library.Project())
 	encoded, err := control.Event{Request: &request}.Encode()
 	if err != nil {
 		return control.Verdict{}, err
@@ -106,7 +116,7 @@ func (s *Platform) Control(ctx context.Context, request control.Request) (contro
 			return control.Verdict{}, err
 		}
 	}
-	offset := s.broker.control.append(engine.Record{Value: encoded})
+	offset := s.broker.control.append(engine.Record{Timestamp: s.clock, Value: encoded})
 	if err := s.Sync(ctx); err != nil {
 		return control.Verdict{}, err
 	}
@@ -131,7 +141,7 @@ func (s *Platform) Sync(ctx context.Context) error {
 		return s.abort(ctx)
 	}
 	for _, n := range s.nodes {
-		n.hasWork = true
+		n.hasWork, n.repeatsCalls = true, true
 	}
 	for busy := s.busyNodes(); len(busy) > 0; busy = s.busyNodes() {
 		if err := busy[s.choose(Interleaving, len(busy))].turn(ctx); err != nil {

@@ -41,7 +41,7 @@ Feature: Alerts on what arrives
     When 10 minutes pass
     Then no alert is firing
 
-  Scenario: FailedEvents fires while a service is down, and clears
+  Scenario: ServiceFailing and ServiceDelaying fire while a service is down, and clear
     Given I submit the trigger:
       """
       id: gold-call
@@ -54,11 +54,12 @@ Feature: Alerts on what arrives
     And 5 minutes pass
     Then no alert has fired
     When the service "profiles" goes down
-    And 5 minutes pass
-    And the service "profiles" comes back
-    Then the alert "FailedEvents" is firing
-    And the metric "failed_service_calls" for "profiles" is at least 290
-    When 20 minutes pass
+    And 7 minutes pass
+    Then the alert "ServiceFailing" is firing for "profiles"
+    And the alert "ServiceDelaying" is firing for "profiles"
+    And the metric "failed_events" is 0
+    When the service "profiles" comes back
+    And 10 minutes pass
     Then no alert is firing
 
   Scenario: LateEvents fires for a midnight batch of billing, and the batch does not become the usual rate

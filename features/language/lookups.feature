@@ -146,25 +146,3 @@ Feature: Lookups in tables and services
       | time  | segment |
       | 10:04 | gold    |
       | 10:06 | silver  |
-
-  Scenario: A service's error fails the event, and is never a miss
-    Given I submit the trigger:
-      """
-      id: stranger
-      source: orders
-      steps:
-        - lookup: {from: profiles, as: profile}
-        - filter: profile == nil
-      notify: {channel: push}
-      """
-    And the service "profiles" goes down
-    When "orders" receives:
-      | user |
-      | ann  |
-    Then no notification is sent
-    And 1 event has failed with "profiles"
-    When the service "profiles" comes back
-    And "orders" receives:
-      | user |
-      | ann  |
-    Then 1 notification is sent

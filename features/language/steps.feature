@@ -229,7 +229,8 @@ Feature: The steps of a trigger, other than windows and patterns
     When "orders" receives:
       | user |
       | ann  |
-    And 2 hours pass
+    And 119 minutes pass
+    And 59999 milliseconds pass
     Then no notification is sent
     When 1 millisecond passes
     Then these notifications are sent:

@@ -329,3 +329,31 @@ Feature: The rules of time
       | @time | user |
       | -1m   | bob  |
     Then 1 event is late
+
+  Scenario: A check includes what is due at the clock, through every later step and the policy
+    Given the time is "2025-03-03 10:00"
+    And I submit the trigger:
+      """
+      id: later
+      source: orders
+      steps:
+        - delay: 30m
+        - window: {sliding: 1h, by: shop, set: {nth: count()}}
+      notify: {channel: capped, to: shop, fields: {nth: nth}}
+      """
+    When "orders" receives:
+      | at    | user | shop |
+      | 10:00 | ann  | s    |
+      | 10:00 | bob  | s    |
+    And 30 minutes pass
+    Then these notifications are sent:
+      | time  | nth |
+      | 10:30 | 1   |
+    And 1 notification is withheld
+    When "orders" receives:
+      | at    | user | shop |
+      | 10:30 | cy   | t    |
+    And 30 minutes pass
+    Then these notifications are sent:
+      | time  | to |
+      | 11:00 | t  |

@@ -108,12 +108,12 @@ Feature: Submitting, replacing and withdrawing triggers
     When "orders" receives:
       | user |
       | ann  |
-    Then this trigger is rejected with "reset":
+    Then this trigger is rejected with "--drop-state":
       """
       id: counter
       source: orders
       steps:
-        - window: {sliding: 2h, set: {nth: count()}}
+        - window: {session: 2h, set: {nth: count()}}
       notify: {channel: push}
       """
     When "orders" receives:
@@ -124,20 +124,12 @@ Feature: Submitting, replacing and withdrawing triggers
       | 1       | 1   |
       | 1       | 2   |
 
-  Scenario: reset starts the trigger empty
+  Scenario: A reset starts the trigger empty
     Given I submit the trigger "counter"
     When "orders" receives:
       | user |
       | ann  |
-    And I submit the trigger:
-      """
-      id: counter
-      source: orders
-      reset: true
-      steps:
-        - window: {sliding: 2h, set: {nth: count()}}
-      notify: {channel: push, fields: {nth: nth}}
-      """
+    And I reset the trigger "counter"
     And "orders" receives:
       | user |
       | ann  |
@@ -306,3 +298,76 @@ Feature: Submitting, replacing and withdrawing triggers
     Then no notification is sent
     When 1 hour passes
     Then 1 notification is sent
+
+  Scenario: A file cannot empty the state
+    Then this trigger is rejected with "submit with --drop-state":
+      """
+      {id: counter, source: orders, reset: true, notify: {channel: push}}
+      """
+
+  Scenario: A submission that changes nothing makes no version
+    Given I submit the trigger "counter"
+    And I submit the trigger "counter"
+    When "orders" receives:
+      | user |
+      | ann  |
+    Then these notifications are sent:
+      | version |
+      | 1       |
+
+  Scenario: Dropping a step leaves the state of those around it
+    Given I submit the trigger:
+      """
+      id: offer
+      source: orders
+      steps:
+        - previous: {set: {before: amount}}
+        - cooldown: {for: 1d, by: shop}
+        - limit: {count: 2}
+      notify: {channel: push, fields: {before: before}}
+      """
+    And "orders" receives:
+      | user | shop | amount |
+      | ann  | s    | 1      |
+    When I submit the trigger, dropping its unpaired state:
+      """
+      id: offer
+      source: orders
+      steps:
+        - previous: {set: {before: amount}}
+        - limit: {count: 2}
+      notify: {channel: push, fields: {before: before}}
+      """
+    And "orders" receives:
+      | user | shop | amount |
+      | ann  | s    | 2      |
+      | ann  | s    | 3      |
+    Then these notifications are sent:
+      | version | before |
+      | 1       |        |
+      | 2       | 1      |
+
+  Scenario Outline: A sliding window takes over from one of another length
+    Given I submit the trigger "counter"
+    And "orders" receives:
+      | at    | user |
+      | 10:00 | ann  |
+      | 10:40 | ann  |
+      | 10:55 | ann  |
+    And the time is "11:10"
+    And 3 notifications are sent
+    When I submit the trigger:
+      """
+      {id: counter, source: orders, steps: [window: {sliding: <length>, set: {nth: count()}}], notify: {channel: push, fields: {nth: nth}}}
+      """
+    And "orders" receives:
+      | at   | user |
+      | <at> | ann  |
+    Then these notifications are sent:
+      | nth   |
+      | <nth> |
+
+    Examples: a shorter one is exact at once, and a longer one fills up from what the old one held
+      | length | at    | nth |
+      | 20m    | 11:10 | 2   |
+      | 3h     | 12:30 | 3   |

@@ -116,7 +116,7 @@ func (p *player) start(disk state.Disk) error {
 		if expires := file.Program.Notify.Expires; expires > 0 {
 			p.step = min(p.step, expires/clockSteps)
 		}
-		request, err := control.Event{Request: &control.Request{Action: control.Submit, Text: file.Text, File: file.Path}}.Encode()
+		request, err := control.Event{Request: &control.Request{Action: control.Submit, Text: file.Text, File: file.Path, CatchesUp: true}}.Encode()
 		if err == nil {
 			err = p.control(request)
 		}
@@ -133,7 +133,7 @@ func (p *player) start(disk state.Disk) error {
 }
 
 func (p *player) control(event []byte) error {
-	verdict := p.worker.Control(p.controlEnd, event)
+	verdict := p.worker.Control(engine.Record{Offset: p.controlEnd, Value: event})
 	if p.controlEnd++; verdict != nil && verdict.Rejection != "" {
 		return errors.New(verdict.Rejection)
 	}

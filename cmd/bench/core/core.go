@@ -152,7 +152,7 @@ func (r *run) newWorker(number int) (w *worker, err error) {
 		}
 	}
 	for offset, record := range r.control {
-		w.Control(int64(offset), record)
+		w.Control(engine.Record{Offset: int64(offset), Value: record})
 	}
 	w.log, err = os.Create(filepath.Join(r.Dir, "checkpoints-"+strconv.Itoa(number)))
 	return w, err

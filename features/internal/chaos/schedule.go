@@ -53,6 +53,9 @@ var kinds = []kind{
 	{name: "lost-disk", choice: sim.LostDisk, most: 8},
 	{name: "slow-disk", choice: sim.SlowDisk, most: 32},
 	{name: "snapshot", choice: sim.Snapshot, most: 32},
+	{name: "stale-leader", choice: sim.StaleLeader, most: 16},
+	{name: "fast-clock", choice: sim.FastClock, most: 16},
+	{name: "poison", choice: sim.Poison, most: 4},
 	{name: "flaky-webhook", choice: flakyHook, most: 8},
 }
 

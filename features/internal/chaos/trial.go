@@ -24,6 +24,7 @@ type trial struct {
 	chances  []int
 	taken    Schedule
 	trickles bool
+	leeway   world.Leeway
 	// patience is how many more choices it may face before it counts as endless.
 	patience int
 	giveUp   context.CancelCauseFunc
@@ -35,6 +36,9 @@ type trial struct {
 func (t *trial) choose(choice sim.Choice, n int) int {
 	if t.patience--; t.patience == 0 {
 		t.giveUp(errEndless)
+	}
+	if choice == sim.FastClock && t.leeway.Silence {
+		return 0
 	}
 	kind := kindOf(choice)
 	t.chances[kind]++
@@ -54,7 +58,7 @@ func (t *trial) setting(choice sim.Choice) int { return t.choose(choice, math.Ma
 func (t *trial) run(ctx context.Context, play Play, leeway world.Leeway) {
 	ctx, t.giveUp = context.WithCancelCause(ctx)
 	defer t.giveUp(nil)
-	t.chances = make([]int, len(kinds))
+	t.chances, t.leeway = make([]int, len(kinds)), leeway
 	options := sim.Options{Shards: t.setting(shards), Workers: t.setting(workers), MemoryBudget: t.setting(memory), Schedule: t.choose}
 	t.trickles = t.setting(trickle) > 0
 	traces := t.setting(tracing) > 0

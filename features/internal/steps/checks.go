@@ -51,9 +51,23 @@ var notificationChecks = []Step{
 		Run:      func(w *world.World, _ Call) error { return w.ExpectNothingWaiting() },
 	},
 	{
+		Pattern: `these notifications have been sent by now:?`, Takes: Table, Check: true,
+		Examples: []string{`these notifications have been sent by now:`},
+		Below: `| to          | trigger |
+| 77010000001 | thanks  |`,
+		Summary: "Checks those since the last check, without settling. So it tests how long a notification really takes, and works while a trigger is held back.",
+		Run: func(w *world.World, c Call) error {
+			got, err := w.TakeSentSoFar()
+			if err != nil {
+				return err
+			}
+			return w.ExpectTable(got, c.Table)
+		},
+	},
+	{
 		Pattern: `no notification has been sent yet`, Check: true,
 		Examples: []string{`no notification has been sent yet`},
-		Summary:  "Checks that none was sent since the last check, without settling. It is the only check on notifications that works while a trigger is held back.",
+		Summary:  "Likewise checks that none was sent since the last check.",
 		Run: func(w *world.World, _ Call) error {
 			got, err := w.TakeSentSoFar()
 			if err != nil {

@@ -48,7 +48,7 @@ var faultSteps = []Step{
 	{
 		Pattern: `the service {name} (goes down|comes back)`, IsVirtual: true,
 		Examples: []string{`the service "profiles" goes down`, `the service "profiles" comes back`},
-		Summary:  "While a service is down, each event that has to ask it fails.",
+		Summary:  "While a service is down, the triggers that ask it wait, unless its `on_error` says otherwise.",
 		Run:      func(w *world.World, c Call) error { return w.SetServiceDown(c.Args[0], c.Args[1] == "goes down") },
 	},
 	{

@@ -32,7 +32,7 @@ var observations = []Step{
 		Pattern: `the alert {name} is (not )?firing(?: for {name})?`, Check: true, Needs: world.Alerts,
 		Examples: []string{`the alert "ConsumerLag" is firing`, `the alert "SourceRateLow" is firing for "topups"`, `the alert "EngineDown" is not firing`},
 		Summary: "Checks the rule that Grafana and Prometheus get, which is evaluated once a minute throughout the scenario. " +
-			"`for` names a source, a trigger or a channel. A firing `LateEvents` or `FailedEvents` expects those events.",
+			"`for` names a source, a trigger, a channel or a service. A firing `LateEvents` or `FailedEvents` expects those events.",
 		Run: func(w *world.World, c Call) error { return w.ExpectAlert(c.Args[0], c.Args[2], c.Args[1] == "") },
 	},
 	{

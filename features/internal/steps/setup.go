@@ -56,6 +56,23 @@ notify: {channel: sms}
 		Run:     func(w *world.World, c Call) error { return w.Submit(c.Doc) },
 	},
 	{
+		Pattern: `I submit the trigger, dropping its unpaired state:?`, Takes: Doc,
+		Examples: []string{`I submit the trigger, dropping its unpaired state:`},
+		Below: `"""
+id: thanks
+source: topups
+notify: {channel: sms}
+"""`,
+		Summary: "Replaces a trigger with a version that lacks some of its stateful steps, as `--drop-state` does. The other steps keep their state.",
+		Run:     func(w *world.World, c Call) error { return w.SubmitDropping(c.Doc) },
+	},
+	{
+		Pattern:  `I reset the trigger {name}`,
+		Examples: []string{`I reset the trigger "auto-pay"`},
+		Summary:  "Starts a submitted trigger empty, as `--reset` does. Earlier events are settled first.",
+		Run:      func(w *world.World, c Call) error { return w.Reset(c.Args[0]) },
+	},
+	{
 		Pattern:  `I submit all triggers`,
 		Examples: []string{`I submit all triggers`},
 		Summary:  "Submits every file in triggers/. A scenario starts with none.",

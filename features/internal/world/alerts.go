@@ -10,16 +10,16 @@ import (
 	"github.com/weirlab/weir/engine/telemetry"
 )
 
-// ExpectAlert checks whether an alert fires, for one source, trigger or channel
+// ExpectAlert checks whether an alert fires, for one source, trigger, channel or service
 // or, if subject is empty, for any.
 func (w *World) ExpectAlert(name, subject string, firing bool) error {
 	if !slices.Contains(alerts.Names(), name) {
 		return unknown("alert", name, alerts.Names())
 	}
 	if subject != "" {
-		known := slices.Concat(w.namesOf(telemetry.SourceLabel), w.namesOf(telemetry.TriggerLabel), w.namesOf(telemetry.ChannelLabel))
+		known := slices.Concat(w.namesOf(telemetry.SourceLabel), w.namesOf(telemetry.TriggerLabel), w.namesOf(telemetry.ChannelLabel), w.namesOf(telemetry.ServiceLabel))
 		if !slices.Contains(known, subject) {
-			return unknown("source, trigger or channel", subject, known)
+			return unknown("source, trigger, channel or service", subject, known)
 		}
 	}
 	if err := w.sample(); err != nil {

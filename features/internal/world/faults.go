@@ -79,7 +79,7 @@ func (w *World) SetGeneratorStopped(name string, stopped bool) error {
 		return err
 	}
 	return w.alter(func() error {
-		f.stopped, f.quietSince = stopped, w.clock
+		f.stopped, f.quietSince, w.leeway.Silence = stopped, w.clock, true
 		w.leeway.Partitioning = w.leeway.Partitioning || f.Input.IdleAfter > 0
 		f.traffic = generators.Steady{Count: f.traffic.Count, Period: f.traffic.Period, Start: w.clock}
 		return nil

@@ -85,7 +85,8 @@ func (w *World) waitUntil(to int64) error {
 // awaitEngine is release on a live platform. It waits for no more time than the
 // scenario has asked for, so that only the first of several checks is slow.
 func (w *World) awaitEngine() error {
-	if err := w.waitUntil(max(w.lastArrival+1, w.live.waitedUntil)); err != nil {
+	// A timer that is due at the very time that a step has waited for counts too.
+	if err := w.waitUntil(max(w.lastArrival, w.live.waitedUntil) + 1); err != nil {
 		return err
 	}
 	unproved, err := w.live.Settle(w.ctx, w.live.waitedUntil, w.live.expected)

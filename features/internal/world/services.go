@@ -64,11 +64,12 @@ func (w *World) encodeAnswer(s *project.Service, columns []string, written scrip
 	return s.Schema.AppendJSON(nil, record)
 }
 
-// SetServiceDown makes a service fail every lookup, or answer again.
+// SetServiceDown makes a service answer no lookup, or answer again.
 func (w *World) SetServiceDown(name string, down bool) error {
 	_, err := w.service(name)
 	if err == nil {
 		w.services.SetDown(name, down)
+		w.stale = true
 	}
 	return err
 }

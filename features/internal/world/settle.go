@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func (w *World) release() error {
 	return w.sync()
 }
 
-// settle releases everything before the clock, and fails unless the engine has
+// settle releases everything before the clock and the timers at it, and fails unless the engine has
 // committed all of it. Only then does a missing notification prove anything.
 func (w *World) settle() error {
 	if err := w.requireTrigger(); err != nil {
@@ -34,10 +35,38 @@ func (w *World) settle() error {
 	if err := w.release(); err != nil {
 		return err
 	}
+	if err := w.fireDueTimers(); err != nil {
+		return err
+	}
 	if cause := w.holdUp(); cause != "" && w.live == nil {
 		return fmt.Errorf("the check cannot settle: %s\nend the fault first, or use \"no notification has been sent yet\"", cause)
 	}
 	return nil
+}
+
+// fireDueTimers takes what is due at the clock through the platform, stage by stage.
+// The watermarks stay, so a row may still be sent at this time.
+func (w *World) fireDueTimers() error {
+	if w.live != nil || w.engineFault() != "" {
+		return nil
+	}
+	defer w.platform.SetDue(engine.Due{})
+	for done := -1; ; {
+		next := math.MaxInt
+		for _, waiting := range w.platform.Results().Status.Waiting {
+			if waiting.Due == w.clock && waiting.Stage > done {
+				next = min(next, waiting.Stage)
+			}
+		}
+		if next == math.MaxInt {
+			return nil
+		}
+		w.platform.SetDue(engine.Due{IsSet: true, Time: w.clock, Stage: next})
+		if err := w.checkpoint(); err != nil {
+			return err
+		}
+		done = next
+	}
 }
 
 func (w *World) requireTrigger() error {
@@ -60,6 +89,11 @@ func (w *World) holdUp() string {
 		}
 	}
 	status := w.platform.Results().Status
+	for _, waiting := range status.Waiting {
+		if waiting.Service != "" {
+			return fmt.Sprintf("events wait for the service %q, which is down", waiting.Service)
+		}
+	}
 	for _, waiting := range status.Waiting {
 		if waiting.Due >= w.clock {
 			continue

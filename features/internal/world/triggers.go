@@ -3,6 +3,7 @@ package world
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,12 @@ type version struct {
 }
 
 // Submit submits a trigger that is written in the scenario.
-func (w *World) Submit(doc *script.Doc) error {
+func (w *World) Submit(doc *script.Doc) error { return w.submit(doc, false) }
+
+// SubmitDropping is Submit for a version that gives up the state of the steps that it lacks.
+func (w *World) SubmitDropping(doc *script.Doc) error { return w.submit(doc, true) }
+
+func (w *World) submit(doc *script.Doc, dropsState bool) error {
 	// A foreign engine has the rule already, so one scenario can test both engines.
 	if w.isForeign() {
 		return nil
@@ -28,7 +34,32 @@ func (w *World) Submit(doc *script.Doc) error {
 	if rewrite := w.setup.Variation.Rewrite; rewrite != nil {
 		doc = rewrite(doc)
 	}
-	verdict, err := w.change(submission(doc))
+	request := submission(doc)
+	request.DropsState = dropsState
+	return w.putInForce(doc, request)
+}
+
+// Reset empties the state of a trigger that is in force.
+func (w *World) Reset(id string) error {
+	if err := w.needWeir("reset a trigger"); err != nil {
+		return err
+	}
+	if w.active[id] == nil {
+		return unknown("submitted trigger", id, slices.Sorted(maps.Keys(w.active)))
+	}
+	var doc script.Doc
+	for _, submitted := range w.submissions {
+		if submitted.Program.ID == id {
+			doc = submitted.Doc
+		}
+	}
+	request := submission(&doc)
+	request.Resets = true
+	return w.putInForce(&doc, request)
+}
+
+func (w *World) putInForce(doc *script.Doc, request control.Request) error {
+	verdict, err := w.change(request)
 	if err != nil {
 		return err
 	}
@@ -120,6 +151,12 @@ func submission(doc *script.Doc) control.Request {
 	return control.Request{Action: control.Submit, Text: doc.Text, File: doc.Start.File, Line: doc.Start.Line, Column: doc.Start.Column}
 }
 
+// inScenario turns the command line's remedies into steps.
+var inScenario = strings.NewReplacer(
+	"--drop-state", `"I submit the trigger, dropping its unpaired state:"`,
+	"--reset", `"I reset the trigger"`,
+)
+
 // change has a request accepted, once earlier events have seen the old triggers.
 func (w *World) change(request control.Request) (control.Verdict, error) {
 	if !w.isForeign() && slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.Sent > 0 && !f.Input.IsTable }) {
@@ -129,7 +166,7 @@ func (w *World) change(request control.Request) (control.Verdict, error) {
 	}
 	verdict, err := w.ask(request)
 	if err == nil && verdict.Rejection != "" {
-		err = fmt.Errorf("the engine rejected it:\n%s", verdict.Rejection)
+		err = fmt.Errorf("the engine rejected it:\n%s", inScenario.Replace(verdict.Rejection))
 	}
 	return verdict, err
 }

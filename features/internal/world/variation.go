@@ -42,6 +42,8 @@ type Leeway struct {
 	// Timing decides which lookup fills a cache that several share, and that shows
 	// once the service changes.
 	Timing bool
+	// Silence is set once a generator has stopped. Another producer's ping would end that.
+	Silence bool
 }
 
 // A Submission is a trigger that the engine accepted.

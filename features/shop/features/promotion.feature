@@ -125,17 +125,14 @@ Feature: A bonus for spending more
       | to  |
       | c-1 |
 
-  Scenario: With the service, an outage fails the transaction and is never taken for no promotion
+  Scenario: With the service, an outage delays the bonus and is never taken for no promotion
     Given I submit the trigger "promo-bonus-service"
     And the service "campaigns" goes down
     When "transactions" receives:
       | customerId | amount |
       | c-1        | 5      |
       | c-1        | 20     |
-    Then no notification is sent
-    And 1 event has failed
+    And 5 minutes pass
+    Then no notification has been sent yet
     When the service "campaigns" comes back
-    And "transactions" receives:
-      | customerId | amount |
-      | c-1        | 40     |
     Then 1 notification is sent

@@ -3,7 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
-	"time"
+	"strings"
 
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/control"
@@ -13,8 +13,6 @@ import (
 // A catalog follows the control topic, as far as requests ask it to.
 type catalog struct {
 	control.Catalog
-	// written holds the time of each record, by offset.
-	written map[int64]time.Time
 	// summaries holds that of each trigger's newest version that was asked for.
 	summaries map[string]triggerSummary
 
@@ -24,7 +22,7 @@ type catalog struct {
 }
 
 func (c *catalog) open(topic kafka.Control) {
-	c.written, c.summaries, c.turn = map[int64]time.Time{}, map[string]triggerSummary{}, newTurn()
+	c.summaries, c.turn = map[string]triggerSummary{}, newTurn()
 	c.fetcher, c.cursor.Topic = kafka.NewFetcher(topic.Client), topic.Topics.Own(engine.ControlTopic)
 }
 
@@ -39,11 +37,10 @@ func (c *catalog) read(ctx context.Context, use func()) error {
 	}
 	err := c.fetcher.ReadToEnd(ctx, &c.cursor, false, func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
-			if _, err := c.Apply(record.Offset, record.Value); err != nil {
+			if _, err := c.Apply(record.Offset, record.Timestamp, record.Value); err != nil {
 				c.cursor.Offset = record.Offset
 				return err
 			}
-			c.written[record.Offset] = time.UnixMilli(record.Timestamp).UTC()
 		}
 		return nil
 	})
@@ -56,6 +53,9 @@ func (c *catalog) read(ctx context.Context, use func()) error {
 type accepted struct {
 	ID      string `json:"id"`
 	Version int    `json:"version,omitzero"`
+	// IsUnchanged says that Version was in force already.
+	IsUnchanged bool   `json:"unchanged,omitzero"`
+	Warning     string `json:"warning,omitempty"`
 }
 
 // request waits for the engine's verdict, and makes a failure of a rejection.
@@ -64,8 +64,15 @@ func (c *Console) request(ctx context.Context, request control.Request) (accepte
 	if err != nil {
 		return accepted{}, err
 	}
-	if verdicts[0].Rejection != "" {
-		return accepted{}, refuse(http.StatusUnprocessableEntity, verdicts[0].Rejection)
+	switch v := verdicts[0]; {
+	case v.IsConflict:
+		return accepted{}, refuse(http.StatusConflict, v.Rejection)
+	case v.Rejection != "":
+		return accepted{}, refuse(http.StatusUnprocessableEntity, inConsole.Replace(v.Rejection))
+	default:
+		return accepted{v.Trigger, v.Version, v.IsUnchanged, v.Warning}, nil
 	}
-	return accepted{verdicts[0].Trigger, verdicts[0].Version}, nil
 }
+
+// inConsole turns the command line's remedy into the editor's.
+var inConsole = strings.NewReplacer("--drop-state", "“Drop what this version lacks”")

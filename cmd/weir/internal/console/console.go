@@ -27,8 +27,8 @@ var files embed.FS
 type Console struct {
 	project *project.Project
 	worker  string
-	// recorder returns nil while the engine is stopped.
-	recorder func() *telemetry.Recorder
+	// daemon returns nil while the engine is stopped.
+	daemon func() *daemon.Daemon
 	// preprod is nil in production.
 	preprod *preprod.Environment
 
@@ -47,21 +47,24 @@ type Console struct {
 // ForWorker returns the console of a worker. Give it the worker's checkpoints
 // through Committed.
 func ForWorker(p *project.Project, worker string, d *daemon.Daemon) (*Console, error) {
-	c := &Console{project: p, worker: worker, recorder: func() *telemetry.Recorder { return d.Monitor.Recorder }}
+	c := &Console{project: p, worker: worker, daemon: func() *daemon.Daemon { return d }}
 	return c, c.start(d.Connection)
 }
 
 // ForPreprod returns the console of a preproduction environment, which can also
 // push events, change rates and inject faults.
 func ForPreprod(env *preprod.Environment) (*Console, error) {
-	c := &Console{project: env.Project, preprod: env, recorder: func() *telemetry.Recorder {
-		if d := env.Daemon(); d != nil {
-			return d.Monitor.Recorder
-		}
-		return nil
-	}}
+	c := &Console{project: env.Project, preprod: env, daemon: env.Daemon}
 	env.OnCommit(c.Committed)
 	return c, c.start(env.Connection)
+}
+
+// recorder returns nil while the engine is stopped.
+func (c *Console) recorder() *telemetry.Recorder {
+	if d := c.daemon(); d != nil {
+		return d.Monitor.Recorder
+	}
+	return nil
 }
 
 func (c *Console) start(connection []kgo.Opt) (err error) {

@@ -87,9 +87,10 @@ func TestTheLifeOfATrigger(t *testing.T) {
 	t.Parallel()
 	s := open(t, "testdata/shop")
 	const plain = `"yaml": "{id: t, source: orders, notify: {channel: push}}"`
-	s.expect("POST triggers", `{"yaml": "{id: t, source: orders, steps: [delay: 1h], notify: {channel: push}}", "replaces": 0}`, 200, `{"id":"t","version":1}`)
+	s.expect("POST triggers", `{"yaml": "{id: t, source: orders, steps: [delay: 1h], notify: {channel: push}}", "replaces": 0}`, 200, `{"id":"t","version":1`)
+	s.expect("POST triggers", `{"yaml": "id: t\nsource: orders\nsteps: [delay: 1h]\nnotify: {channel: push}"}`, 200, `"version":1,"unchanged":true`)
 	s.expect("POST triggers", `{`+plain+`, "replaces": 0}`, 409, "version 1 of")
-	s.expect("POST triggers", `{`+plain+`}`, 422, "would lose the state")
+	s.expect("POST triggers", `{`+plain+`}`, 422, "Drop what this version lacks")
 	s.expect("POST triggers", `{"yaml": "{id: t, source: order, notify: {channel: push}}"}`, 422, `"path":["source"]`)
 	s.expect("GET triggers", "", 200, `"id":"t","version":1`)
 	s.expect("DELETE triggers/t", "", 200, `"id":"t"`)

@@ -17,10 +17,15 @@ type statusView struct {
 	// Trouble says why the brokers could not be asked just now.
 	Trouble string `json:"trouble,omitempty"`
 	Firing  int    `json:"firing"`
+	// Holds says which quiet partitions hold triggers back.
+	Holds []string `json:"holds"`
 }
 
 func (c *Console) status(r *http.Request) (statusView, error) {
 	status := c.countWorkers(r.Context())
+	if d := c.daemon(); d != nil {
+		status.Holds = d.Holds()
+	}
 	for _, alert := range c.metrics.alertStates(status.Workers) {
 		if alert.State == firing {
 			status.Firing++

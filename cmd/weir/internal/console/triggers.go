@@ -1,7 +1,6 @@
 package console
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -76,7 +75,7 @@ func (c *Console) showTrigger(r *http.Request) (detail triggerDetail, err error)
 			if detail.Versions == nil {
 				detail.triggerSummary = c.summarize(v, counts)
 			}
-			detail.Versions = append(detail.Versions, version{v.Version, c.catalog.written[v.Request], v.Text})
+			detail.Versions = append(detail.Versions, version{v.Version, time.UnixMilli(v.Submitted).UTC(), v.Text})
 		}
 	}); err != nil {
 		return detail, err
@@ -114,7 +113,7 @@ func (c *Console) summarize(v *control.Version, counts []telemetry.Point) trigge
 }
 
 func (c *Console) compileSummary(v *control.Version) triggerSummary {
-	s := triggerSummary{ID: v.Trigger, Version: v.Version, Submitted: c.catalog.written[v.Request]}
+	s := triggerSummary{ID: v.Trigger, Version: v.Version, Submitted: time.UnixMilli(v.Submitted).UTC()}
 	program, err := trigger.Compile(c.project, v.Text, diag.Place{})
 	if err != nil {
 		s.Problem = err.Error()
@@ -154,6 +153,10 @@ type submission struct {
 	draft
 	// Replaces is the version that the sender believes to be in force; 0 for none.
 	Replaces *int `json:"replaces"`
+	// These are the flags of `weir trigger submit`.
+	DropsState bool `json:"drop_state"`
+	Resets     bool `json:"reset"`
+	CatchesUp  bool `json:"catch_up"`
 }
 
 func (c *Console) submitTrigger(r *http.Request) (accepted, error) {
@@ -168,22 +171,9 @@ func (c *Console) submitTrigger(r *http.Request) (accepted, error) {
 	if len(checked.Problems) > 0 {
 		return accepted{}, failure{http.StatusUnprocessableEntity, "the trigger has mistakes", checked.Problems}
 	}
-	inForce := 0
-	if err := c.catalog.read(r.Context(), func() {
-		if latest := c.catalog.Latest(checked.id); latest != nil {
-			inForce = latest.Version
-		}
-	}); err != nil {
-		return accepted{}, err
-	}
-	switch {
-	case s.Replaces == nil || *s.Replaces == inForce:
-		return c.request(r.Context(), control.Request{Action: control.Submit, Text: checked.YAML})
-	case inForce == 0:
-		return accepted{}, refuse(http.StatusConflict, fmt.Sprintf("%q has been withdrawn meanwhile; open it again", checked.id))
-	default:
-		return accepted{}, refuse(http.StatusConflict, fmt.Sprintf("version %d of %q is in force, and this does not start from it; edit that version, or choose another id", inForce, checked.id))
-	}
+	return c.request(r.Context(), control.Request{
+		Action: control.Submit, Text: checked.YAML, Replaces: s.Replaces, DropsState: s.DropsState, Resets: s.Resets, CatchesUp: s.CatchesUp,
+	})
 }
 
 func (c *Console) withdrawTrigger(r *http.Request) (accepted, error) {

@@ -17,6 +17,7 @@ func projectSchema() *Schema {
 		"channels": named("Where notifications go.", object("", merged(callKeys(), keys{
 			"webhook": scalar("The URL that takes each notification."),
 			"hours":   scalar("The local hours outside which notifications wait.", "08:00-21:00"),
+			"wait":    duration("How far the policy waits for a trigger that is behind the others. Default: 1m."),
 			"steps":   steps("The contact policy, over every trigger's notifications, keyed by the recipient."),
 		}))),
 		"kafka": object("How to reach the brokers.", keys{
@@ -71,6 +72,7 @@ func tls() *Schema {
 func input(own keys) *Schema {
 	return object("", merged(merged(recordKeys(), own), keys{
 		"key":        scalar("The key field."),
+		"was":        scalars("Its earlier names, oldest first. With them it keeps its state and its place in the topic."),
 		"time":       scalar("The field with the event time. Default: the record's timestamp."),
 		"lateness":   duration("How far out of order events may come. Default for a source: 30s."),
 		"topic":      scalar("Default: the name."),
@@ -85,10 +87,11 @@ func input(own keys) *Schema {
 
 func service() *Schema {
 	return object("", merged(merged(recordKeys(), callKeys()), keys{
-		"url":     scalar("The address, with {key} in it."),
-		"sql":     object("A PostgreSQL query, instead of url.", keys{"dsn": scalar("Best given as a ${VARIABLE}."), "query": scalar("With $1 for the key.")}, "dsn", "query"),
-		"cache":   duration("For how much event time an answer is reused. Default: 0s."),
-		"answers": named(`What the fake answers, by key. "*" stands for any other.`, named("", nil)),
+		"url":      scalar("The address, with {key} in it."),
+		"sql":      object("A PostgreSQL query, instead of url.", keys{"dsn": scalar("Best given as a ${VARIABLE}."), "query": scalar("With $1 for the key.")}, "dsn", "query"),
+		"on_error": choice("What becomes of an event while the service is down. Default: wait.", "wait", "fail", "miss"),
+		"cache":    duration("For how much event time an answer is reused. Default: 0s."),
+		"answers":  named(`What the fake answers, by key. "*" stands for any other.`, named("", nil)),
 	}))
 }
 

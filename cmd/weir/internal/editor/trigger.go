@@ -7,7 +7,6 @@ func triggerSchema() *Schema {
 		"source":      scalars("The source whose events start it, or a list of them."),
 		"steps":       steps("The steps, in order."),
 		"shadow":      boolean("Withhold every notification."),
-		"reset":       boolean("Start empty, without the state of the last version."),
 		"active": object("When it notifies. State builds up before.", keys{
 			"from": scalar("The start, included.", "2025-03-01 10:00"), "until": scalar("The end, not included.", "2025-04-01"),
 		}),

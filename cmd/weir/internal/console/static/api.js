@@ -31,8 +31,8 @@ export const triggers = () => call('GET', 'triggers');
 export const trigger = (id) => call('GET', `triggers/${part(id)}`);
 /** @type {(draft: Draft) => Promise<T.Checked>} */
 export const check = (draft) => call('POST', 'check', JSON.stringify(draft));
-/** @type {(draft: Draft, replaces: number) => Promise<{id: string, version: number}>} */
-export const submit = (draft, replaces) => call('POST', 'triggers', JSON.stringify({ ...draft, replaces }));
+/** @type {(draft: Draft, terms: {replaces: number, drop_state: boolean, reset: boolean}) => Promise<{id: string, version: number, unchanged?: boolean}>} */
+export const submit = (draft, terms) => call('POST', 'triggers', JSON.stringify({ ...draft, ...terms }));
 /** @type {(id: string) => Promise<{id: string}>} */
 export const withdraw = (id) => call('DELETE', `triggers/${part(id)}`);
 /** @type {(filter: URLSearchParams) => Promise<T.Row<T.Notification>[]>} */

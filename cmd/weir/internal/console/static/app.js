@@ -57,6 +57,7 @@ function platformNotice() {
     update(body,
       status.trouble && notice('bad', `The Kafka brokers do not answer: ${status.trouble}`),
       !status.trouble && status.workers === 0 && notice('warn', 'No worker is running the engine at the moment. Events and submissions wait in Kafka.'),
+      status.holds.map((hold) => notice('warn', h('strong', {}, 'Triggers are waiting: '), `${hold}.`)),
       status.workers > 1 && notice('plain', h('strong', {}, `This is one of ${status.workers} workers. `),
         'Charts, counts, alerts and the steps in “Why” cover only its share; Grafana and ', h('code', {}, 'weir trace'),
         ' have them all. The lists of triggers, notifications, and late and failed events are the whole platform’s.'));

@@ -12,7 +12,7 @@
  * @property {string[]} channels
  * @property {{name: string, title: string, description: string}[]} dashboards
  */
-/** @typedef {{workers: number, trouble?: string, firing: number}} Status */
+/** @typedef {{workers: number, trouble?: string, firing: number, holds: string[]}} Status */
 
 /** @typedef {{key?: string, text?: string, items?: Tree[], entries?: Tree[], comment?: string}} Tree */
 /** @typedef {{path: string[], line: number, column: number, message: string, missing?: boolean}} Problem */

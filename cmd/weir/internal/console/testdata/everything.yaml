@@ -6,7 +6,6 @@ description: |
   with "quotes": and a # sign.
 source: [orders, payments]
 shadow: True
-reset: true
 active: {from: 2025-03-01 10:00, until: 2099-01-01}
 steps:
   - filter: note == "a and b" or amount >= 12.50

@@ -38,3 +38,7 @@ alerts:
   NotificationStorm: {}
   PingsMissing: {}
   AuditMismatch: {}
+  RecordsLost: {}
+  ClockWrong: {}
+  ServiceFailing: {}
+  ServiceDelaying: {}

@@ -108,11 +108,10 @@ export const active = [
 /** @type {Setting[]} */
 export const flags = [
   { key: 'shadow', label: 'Shadow: run it, but withhold its notifications', control: 'flag' },
-  { key: 'reset', label: 'Reset: start empty, without the state of the version before', control: 'flag' },
 ];
 
 /** The order of a trigger's keys. */
-export const topKeys = ['id', 'description', 'source', 'shadow', 'reset', 'active', 'steps', 'notify'];
+export const topKeys = ['id', 'description', 'source', 'shadow', 'active', 'steps', 'notify'];
 
 /** @param {Tree} node @returns {boolean} */
 const isSingle = (node) => !node.items && !node.entries;

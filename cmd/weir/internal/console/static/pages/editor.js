@@ -26,6 +26,11 @@ class Editor {
   #outcome = h('div');
   #switch = button('Edit as YAML', () => attempt(this.#outcome, () => this.#toggle()));
   #submit = button('Submit', () => this.#send(), 'primary');
+  /** It is about this one submission, and no part of the trigger. */
+  #state = h('select', {},
+    h('option', { value: 'keep' }, 'Keep all of it'),
+    h('option', { value: 'drop' }, 'Drop what this version lacks'),
+    h('option', { value: 'reset' }, 'Start empty, with every cap at 0'));
   /** @type {TriggerForm | null} null while the YAML is edited */
   #form = null;
   /** Until the form is changed, the text that it came from counts, byte for byte. */
@@ -47,8 +52,9 @@ class Editor {
 
   /** @param {string} title @param {string} back @returns {Child} */
   view(title, back) {
-    const lead = this.inForce ? `Submitting replaces version ${this.inForce} with no pause, and keeps its state unless you reset it.` : 'An event goes through the steps in order. One that passes them all sends a notification.';
-    const side = card('As YAML', this.#preview, this.#verdict, this.#outcome, h('div', { class: 'actions' }, this.#submit, this.#switch, h('a', { href: back }, 'Cancel')));
+    const lead = this.inForce ? `Submitting replaces version ${this.inForce} with no pause.` : 'An event goes through the steps in order. One that passes them all sends a notification.';
+    const state = this.inForce > 0 && h('label', {}, `The state of version ${this.inForce} `, this.#state);
+    const side = card('As YAML', this.#preview, this.#verdict, this.#outcome, state, h('div', { class: 'actions' }, this.#submit, this.#switch, h('a', { href: back }, 'Cancel')));
     return [heading(title, lead), h('div', { class: 'editor' }, this.#body, side)];
   }
 
@@ -128,8 +134,9 @@ class Editor {
       this.#report(checked);
       if (checked.problems.length) return this.#form?.focusProblem();
       const id = checked.tree?.entries?.find((entry) => entry.key === 'id')?.text;
-      const accepted = await api.submit(draft, id === this.id ? this.inForce : 0);
-      location.hash = address('trigger', accepted.id, { accepted: String(accepted.version) });
+      const state = this.#state.value;
+      const answer = await api.submit(draft, { replaces: id === this.id ? this.inForce : 0, drop_state: state === 'drop', reset: state === 'reset' });
+      location.hash = address('trigger', answer.id, { [answer.unchanged ? 'unchanged' : 'accepted']: String(answer.version) });
     });
     this.#submit.disabled = false;
   }

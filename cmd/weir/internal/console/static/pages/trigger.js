@@ -8,7 +8,9 @@ import { address, attempt, badge, bar, button, card, heading, live, notice } fro
 
 /** @param {Visit} visit @returns {Child} */
 export function triggerPage({ name: id, query, signal }) {
-  const outcome = h('div', {}, query.has('accepted') && notice('good', `Version ${query.get('accepted')} was accepted. It applies to every event that arrives from now on.`));
+  const outcome = h('div', {},
+    query.has('accepted') && notice('good', `Version ${query.get('accepted')} was accepted. It applies to every event that arrives from now on.`),
+    query.has('unchanged') && notice('plain', `Nothing was changed, so version ${query.get('unchanged')} stays in force.`));
   const withdraw = () => confirm(`Withdraw ${id}? Its state, and every event that waits in it, is dropped.`) && attempt(outcome, async () => {
     await api.withdraw(id);
     await region.refresh();

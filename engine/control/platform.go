@@ -1,0 +1,78 @@
+package control
+
+import "slices"
+
+// A Change records a platform's shape, and moves positions in its inputs. It needs
+// no verdict: of several that follow the same one, the first in the topic counts.
+type Change struct {
+	// Follows is how many changes its writer had seen.
+	Follows int    `avro:"follows"`
+	Shape   Shape  `avro:"shape"`
+	Moves   []Move `avro:"moves"`
+}
+
+// AllPartitions is the Partition of a Move that is about a whole topic.
+const AllPartitions = -1
+
+// A Move is an operator's word on where to go on reading an input.
+type Move struct {
+	// Input is the stored name.
+	Input     string `avro:"input"`
+	Partition int    `avro:"partition"`
+	// Offsets is by partition. One that it lacks is read from its start.
+	Offsets []int64 `avro:"offsets"`
+	// Empties drops the rows that a table has so far.
+	Empties bool `avro:"empties"`
+	// Serial is the offset of its Change in the control topic.
+	Serial int64 `avro:"-"`
+}
+
+// Offset returns where a partition goes on.
+func (m *Move) Offset(partition int) int64 {
+	if partition < len(m.Offsets) {
+		return m.Offsets[partition]
+	}
+	return 0
+}
+
+// A Platform is what the changes in the control topic add up to.
+type Platform struct {
+	// Shape is nil until a worker has recorded one.
+	Shape *Shape
+	// Revision counts the changes that have counted, and Revised is the offset of the last.
+	Revision int
+	Revised  int64
+	Moves    []Move
+}
+
+func (p *Platform) apply(offset int64, change Change) {
+	if change.Follows != p.Revision {
+		return
+	}
+	p.Revision++
+	p.Shape, p.Revised = &change.Shape, offset
+	for _, move := range change.Moves {
+		move.Serial = offset
+		p.Moves = append(p.Moves, move)
+	}
+}
+
+// LastMove returns the one that holds for a partition, or nil.
+func (p *Platform) LastMove(input string, partition int) *Move {
+	for i, move := range slices.Backward(p.Moves) {
+		if move.Input == input && (move.Partition == partition || move.Partition == AllPartitions) {
+			return &p.Moves[i]
+		}
+	}
+	return nil
+}
+
+// TimesEmptied returns how often a table has lost its rows.
+func (p *Platform) TimesEmptied(table string) (times int) {
+	for _, move := range p.Moves {
+		if move.Input == table && move.Empties {
+			times++
+		}
+	}
+	return times
+}
