@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -114,8 +113,14 @@ func (c *cluster) claimsState(broker int) bool {
 // until the controller has given it up. It returns what undoes that.
 func (c *cluster) takeAway(part string, broker int) (bringBack func()) {
 	target := fmt.Sprint("cluster/", part, broker)
+	isAway := true
+	bringBack = func() {
+		if isAway {
+			isAway = false
+			c.servers("restart", target)
+		}
+	}
 	// A test that fails must leave the cluster whole for the next.
-	bringBack = sync.OnceFunc(func() { c.servers("restart", target) })
 	c.Cleanup(bringBack)
 	c.servers("kill", target)
 	c.until(fmt.Sprint("broker ", broker, " was given up"), func() bool {

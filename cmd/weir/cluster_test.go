@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirlab/weir/cmd/bench/core"
@@ -33,8 +33,8 @@ const slowRestore = 2 * time.Second
 func TestACutOffBrokerOnAClusterLosesAndRepeatsNothing(t *testing.T) {
 	const cutOff = 1
 	wave := workload.Spec{Events: 200, Keys: 5000, Partitions: 6}
-	// Each shard is a chance to restore from the wrong broker. A client goes back to its bootstrap
-	// list when it has many questions at once, and a worker restores a shard on each core.
+	// Many shards, restored many at a time, make that likely: a client goes back to its
+	// bootstrap list, where the broker still is, when it has many questions at once.
 	t.Setenv("GOMAXPROCS", "8")
 	c := deployOnCluster(t, time.Duration(*clusterRounds)*7*time.Minute, wave.Platform()+"shards: 64\n", faultTriggers)
 	c.grantDocumentedRights()
@@ -57,9 +57,7 @@ func TestACutOffBrokerOnAClusterLosesAndRepeatsNothing(t *testing.T) {
 			load.restoreSlowly(name)
 			load.awaitWorkers()
 		}
-		if !c.claimsState(cutOff) {
-			t.Fatal("the broker that is cut off does not answer as a leader, so nothing was tested")
-		}
+		c.until("the broker that is cut off answers as a leader", func() bool { return c.claimsState(cutOff) })
 
 		// That leaves one replica, so nothing can be committed until the cut is healed.
 		t.Log("killing another broker")
@@ -70,6 +68,7 @@ func TestACutOffBrokerOnAClusterLosesAndRepeatsNothing(t *testing.T) {
 	}
 
 	c.awaitWhole()
+	c.until("a worker used its right to trim the exchange", c.isExchangeTrimmed)
 	end := load.finish()
 	t.Logf("%d events", load.produced())
 	c.expect(notificationsOf(t, core.Job{Project: c.topics.Project, Triggers: faultTriggers, Partitions: load.packed, End: end}))
@@ -80,6 +79,12 @@ func TestACutOffBrokerOnAClusterLosesAndRepeatsNothing(t *testing.T) {
 			t.Errorf("%s needs a right that the manual omits", name)
 		}
 	}
+}
+
+func (d *deployment) isExchangeTrimmed() (isTrimmed bool) {
+	starts, _ := d.admin.ListStartOffsets(d.ctx, d.topics.Own(engine.ExchangeTopic))
+	starts.Each(func(start kadm.ListedOffset) { isTrimmed = isTrimmed || start.Offset > 0 })
+	return isTrimmed
 }
 
 // restoreSlowly wipes a worker, and holds its restore up while the load goes on. It tries
@@ -166,7 +171,7 @@ func TestBadPrefixesOnAClusterAreRejectedAndPassed(t *testing.T) {
 	c.must(err)
 	topic, body := sound[0].Topic, sound[0].Value[len(c.prefix):]
 	var bad []*kgo.Record
-	for _, prefix := range [][]byte{[]byte(strings.Repeat("\x01", 17)), registry.Prefix(-1), registry.Prefix(1 << 30), {3, 0, 0, 0, 1}} {
+	for _, prefix := range [][]byte{bytes.Repeat([]byte{1}, 17), registry.Prefix(-1), registry.Prefix(1 << 30), {3, 0, 0, 0, 1}} {
 		header := kgo.RecordHeader{Key: "__value_schema_id", Value: prefix}
 		bad = append(bad, &kgo.Record{Topic: topic, Value: slices.Concat(prefix, body)})
 		bad = append(bad, &kgo.Record{Topic: topic, Value: body, Headers: []kgo.RecordHeader{header}})

@@ -81,7 +81,7 @@ type workerProcess struct {
 	*exec.Cmd
 	// isEnding is set once the test has told the worker to end.
 	isEnding atomic.Bool
-	exited   chan error
+	exited   chan struct{}
 }
 
 func (d *deployment) must(err error) {
@@ -148,14 +148,15 @@ func (d *deployment) start(name string) {
 	cmd := d.weir("run", "--worker", name, "--data", name, "--timeout", d.workerTimeout.String(), "--memory", "64MiB", "--listen", "127.0.0.1:0")
 	cmd.Stderr = output
 	d.must(cmd.Start())
-	worker := &workerProcess{Cmd: cmd, exited: make(chan error, 1)}
+	worker := &workerProcess{Cmd: cmd, exited: make(chan struct{})}
 	d.workers[name] = worker
 	go func() {
-		err := cmd.Wait()
+		defer close(worker.exited)
+		// ProcessState tells the same as the error.
+		_ = cmd.Wait()
 		if !worker.isEnding.Load() {
 			d.abandon(fmt.Errorf("%s ended by itself, with %v", name, cmd.ProcessState))
 		}
-		worker.exited <- err
 	}()
 }
 
@@ -170,10 +171,10 @@ func (d *deployment) end(name string, signal syscall.Signal) {
 	worker.isEnding.Store(true)
 	d.signal(name, signal)
 	delete(d.workers, name)
-	err := <-worker.exited
+	<-worker.exited
 	status := worker.ProcessState.Sys().(syscall.WaitStatus)
-	if signal == syscall.SIGKILL != status.Signaled() || signal == syscall.SIGTERM && err != nil {
-		d.Errorf("after %v, %s ended with %v", signal, name, err)
+	if signal == syscall.SIGKILL != status.Signaled() || signal == syscall.SIGTERM && !worker.ProcessState.Success() {
+		d.Errorf("after %v, %s ended with %v", signal, name, worker.ProcessState)
 	}
 }
 
