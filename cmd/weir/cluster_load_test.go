@@ -81,11 +81,10 @@ func (c *cluster) recordsOf(spec workload.Spec) (records []*kgo.Record, _ error)
 
 func (l *steadyLoad) produced() int { return int(l.waves.Load()) * l.wave.Events }
 
-// awaitWaves returns once that many more are in Kafka.
-func (l *steadyLoad) awaitWaves(count int64) {
-	l.Helper()
-	goal := l.waves.Load() + count
-	l.until("the load went on", func() bool { return l.waves.Load() >= goal })
+// lasts returns a condition that holds once a further span's worth of events is in Kafka.
+func (l *steadyLoad) lasts(span time.Duration) func() bool {
+	goal := l.waves.Load() + int64(span/wavePeriod)
+	return func() bool { return l.waves.Load() >= goal }
 }
 
 // awaitWorkers returns once the workers have committed events that are newer than this call.

@@ -90,16 +90,18 @@ func (d *deployment) isExchangeTrimmed() (isTrimmed bool) {
 // restoreSlowly wipes a worker, and holds its restore up while the load goes on. It tries
 // again if the worker's log shows that it began too late to be held up for long.
 func (l *steadyLoad) restoreSlowly(name string) {
-	for waves := int64(slowRestore/wavePeriod) + 5; ; waves *= 2 {
+	for hold := slowRestore + time.Second/2; ; hold += time.Second {
 		formerID, earlier := l.members()[name].MemberID, len(l.restoresOf(name))
 		release := l.holdRestores()
 		l.wipe(name)
+		// If it is slow to join, another worker gets its shards, and is held up with them.
+		isOverdue := l.lasts(l.workerTimeout)
 		l.until(name+" has its shards again", func() bool {
 			member := l.members()[name]
 			assigned, isAssigned := member.Assigned.AsConsumer()
-			return member.MemberID != formerID && isAssigned && len(assigned.Topics) > 0
+			return member.MemberID != formerID && isAssigned && len(assigned.Topics) > 0 || isOverdue()
 		})
-		l.awaitWaves(waves)
+		l.until("the load went on", l.lasts(hold))
 		release()
 		l.until(name+" has restored", func() bool { return len(l.restoresOf(name)) > earlier })
 		took := l.restoresOf(name)[earlier]
@@ -114,8 +116,7 @@ func (l *steadyLoad) restoreSlowly(name string) {
 // has to wait for. Release aborts it, so it leaves nothing to be read.
 func (d *deployment) holdRestores() (release func()) {
 	topic := d.topics.Own(engine.StateTopic)
-	client, err := kgo.NewClient(kgo.SeedBrokers(d.brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.TransactionalID(topic+".holder"), kgo.TransactionTimeout(5*time.Minute), kgo.MetadataMinAge(10*time.Millisecond))
+	client, err := d.connect(kgo.TransactionalID(topic+".holder"), kgo.TransactionTimeout(5*time.Minute))
 	d.must(err)
 	d.Cleanup(client.Close)
 	var records []*kgo.Record

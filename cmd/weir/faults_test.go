@@ -63,6 +63,16 @@ type site struct {
 	workerTimeout, deadline time.Duration
 }
 
+// connect returns a client for the test itself.
+func (s site) connect(options ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(append(options,
+		kgo.SeedBrokers(s.brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1),
+		// The link to a dead broker hangs up at once, which a client would take for missing TLS.
+		kgo.AlwaysRetryEOF(),
+	)...)
+}
+
 // A deployment is worker processes on real Kafka.
 type deployment struct {
 	*testing.T
@@ -113,7 +123,7 @@ func deploy(t *testing.T, at site, platform string, triggers []string) *deployme
 	var err error
 	d.topics.Project, err = project.Load(d.dir)
 	d.must(err)
-	d.client, err = kgo.NewClient(kgo.SeedBrokers(at.brokers...), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(10*time.Millisecond), kgo.UnknownTopicRetries(-1))
+	d.client, err = at.connect()
 	d.must(err)
 	d.admin = kadm.NewClient(d.client)
 	_, err = d.admin.CreateTopic(ctx, int32(d.topics.Project.Inputs[0].Partitions), int16(len(at.brokers)), map[string]*string{"retention.ms": new("-1")}, name)
