@@ -1,62 +1,70 @@
 package engine
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/weirlab/weir/engine/calendar"
-)
+// At the end of a partition, the engine's clock shows up a record from a fast clock. In a
+// backlog only the records behind it can, since offsets are in the true order of arrival.
 
-// This file keeps a producer whose clock is fast from making the others' events late.
-//
-// At the end of a partition, the engine's clock shows such a record up. In a backlog
-// only the records behind it can, since offsets are in the true order of arrival.
+// A leap in arrivals is believed once this many records or bytes behind it agree.
+const witnessRecords, witnessBytes = 1 << 14, 8 << 20
 
-const (
-	// A record that is dated more than clockTolerance past its arrival is from a fast clock.
-	// It moves the watermark only if no other kind has come for soundFor.
-	clockTolerance = calendar.Second
-	soundFor       = calendar.Minute
-	// A leap in arrivals is believed once this many records or bytes behind it agree.
-	witnessRecords, witnessBytes = 1 << 14, 8 << 20
-)
-
-func (p *partition) raiseWatermark(r *reading, clock int64) {
-	next, isFast := min(r.time, r.arrival)-r.in.Lateness, r.time > r.arrival+clockTolerance
-	if r.stated != Never {
-		next, isFast = min(r.stated, r.arrival), r.skew > clockTolerance
-		if isFast {
-			next = min(r.stated-r.skew, r.arrival)
-		}
-	}
-	switch {
-	case isFast && (r.isDoubted || *p.soundAt > clock-soundFor):
-	case r.isDoubted:
-		p.doubted = max(p.doubted, next)
-	case isFast:
-		*p.watermark = max(*p.watermark, next)
-	default:
-		*p.watermark, *p.soundAt = max(*p.watermark, next), clock
-	}
-}
-
-// forgiveDoubted believes, at the end of a partition, a record that was only out of order.
-func (p *partition) forgiveDoubted(lateness int64) {
-	if p.doubted != Never && p.doubted-lateness <= *p.watermark {
-		*p.watermark = max(*p.watermark, p.doubted)
-	}
-	p.doubted = Never
-}
-
-// arrivals is what a worker knows of when the records of one partition came.
-type arrivals struct {
+// Arrivals tells which records of one partition claim to have arrived later than they have.
+type Arrivals struct {
+	// step is the most by which an arrival may be past the others without being a leap.
+	step int64
 	// believed is the latest arrival that nothing has spoken against.
 	believed int64
-	// held starts with a leap, and waits for the records behind it. next follows them.
+	// held starts with a leap, and waits for the records behind it.
 	held []Record
-	next int64
 }
 
-func (w *Worker) arrivalOf(r *Record) int64 {
+// NewArrivals returns an Arrivals that looks into each leap of more than a step.
+func NewArrivals(step int64) Arrivals { return Arrivals{step: step, believed: Never} }
+
+// A Hearing is what Arrivals.Judge goes by.
+type Hearing struct {
+	// Clock is no earlier than any true arrival.
+	Clock int64
+	// IsEnd says that the partition has no more records.
+	IsEnd bool
+	// Watermark returns the partition's, after the records that have been passed on.
+	Watermark func() int64
+	// Pass gets the records in order.
+	Pass func(records []Record, isDoubted bool)
+}
+
+// Judge takes the next records. It keeps those from a leap on that it cannot judge yet.
+func (a *Arrivals) Judge(records []Record, h Hearing) {
+	if len(a.held) > 0 {
+		records, a.held = append(a.held, records...), nil
+	}
+	jury := jury{records: records, clock: h.Clock}
+	start := 0
+	for i := range records {
+		arrival := jury.arrival(i)
+		if arrival-a.step > a.believed {
+			h.Pass(records[start:i], false)
+			start = i
+			if jury.doubts(i, h.Watermark(), arrival-a.step) {
+				h.Pass(records[i:i+1], true)
+				start++
+				continue
+			}
+			if !h.IsEnd && !jury.hasHeardEnough(i) {
+				a.held = slices.Clone(records[i:])
+				return
+			}
+		}
+		a.believed = max(a.believed, arrival)
+	}
+	h.Pass(records[start:], false)
+	if h.IsEnd {
+		a.believed = max(a.believed, h.Clock)
+	}
+}
+
+// Arrival returns when a record says that it has arrived.
+func (r *Record) Arrival() int64 {
 	arrival := r.Timestamp
 	for _, h := range r.Headers {
 		if h.Key != ArrivalHeader {
@@ -66,82 +74,52 @@ func (w *Worker) arrivalOf(r *Record) int64 {
 			arrival = stated
 		}
 	}
-	return max(min(arrival, w.clock), -maxTime)
-}
-
-// readBelievably reads records up to a leap in arrivals that it cannot judge yet, and
-// returns the rest. isEnd says that the partition has no more.
-func (w *Worker) readBelievably(in *input, number int, records []Record, isEnd bool) (rest []Record) {
-	queue := &in.queues[number]
-	// A smaller step than this takes little from the lateness, whatever the clock behind it.
-	step := min(max(in.Lateness/8, 10), clockTolerance)
-	jury := jury{worker: w, records: records}
-	start := 0
-	for i := range records {
-		arrival := w.arrivalOf(&records[i])
-		if arrival-step > queue.believed {
-			w.read(in, number, records[start:i], false)
-			start = i
-			watermark, witnesses := w.watermarkOf(in, number), 1
-			// With nothing before it, and dated in the past, it is one record's word against another's.
-			if watermark == Never && arrival < w.clock {
-				witnesses++
-			}
-			if jury.finds(witnesses, i, watermark, arrival-step) {
-				w.read(in, number, records[i:i+1], true)
-				start++
-				continue
-			}
-			if !isEnd && !jury.hasHeardEnough(i) {
-				return records[i:]
-			}
-		}
-		queue.believed = max(queue.believed, arrival)
-	}
-	w.read(in, number, records[start:], false)
-	return nil
+	return min(max(arrival, -maxTime), maxTime)
 }
 
 // A jury looks among some records for those that arrived before an earlier one says it has.
 type jury struct {
-	worker  *Worker
 	records []Record
+	clock   int64
 	// earliest and bytes describe the records from each one on. They are filled on first need.
 	earliest, bytes []int64
 	// witness is the last one found, which usually speaks against a whole batch.
 	witness int
 }
 
+func (j *jury) arrival(i int) int64 { return min(j.records[i].Arrival(), j.clock) }
+
 func (j *jury) survey() {
 	count := len(j.records)
 	j.earliest, j.bytes = make([]int64, count+1), make([]int64, count+1)
 	j.earliest[count] = Forever
 	for i := range slices.Backward(j.records) {
-		j.earliest[i] = min(j.earliest[i+1], j.worker.arrivalOf(&j.records[i]))
+		j.earliest[i] = min(j.earliest[i+1], j.arrival(i))
 		j.bytes[i] = j.bytes[i+1] + int64(len(j.records[i].Value))
 	}
 }
 
-// finds reports whether some number of records behind the i-th arrived before a time. One
-// from before the watermark is late in any case, and does not count.
-func (j *jury) finds(witnesses, i int, watermark, before int64) bool {
+// doubts reports whether records behind the i-th arrived before a time. One from before
+// the watermark is late in any case, and does not count.
+func (j *jury) doubts(i int, watermark, before int64) bool {
 	if j.earliest == nil {
 		j.survey()
 	}
-	speaks := func(k int) bool {
-		arrival := j.worker.arrivalOf(&j.records[k])
-		return arrival >= watermark && arrival < before
-	}
-	if witnesses == 1 && j.witness > i && speaks(j.witness) {
+	speaks := func(k int) bool { return j.arrival(k) >= watermark && j.arrival(k) < before }
+	needed := 1
+	if watermark == Never && j.arrival(i) < j.clock {
+		// With nothing before it, and dated in the past, it is one record's word against another's.
+		needed++
+	} else if j.witness > i && speaks(j.witness) {
 		return true
 	}
-	for k := i + 1; witnesses > 0 && k < min(len(j.records), i+witnessRecords) && j.earliest[k] < before; k++ {
+	for k := i + 1; needed > 0 && k < min(len(j.records), i+witnessRecords) && j.earliest[k] < before; k++ {
 		if speaks(k) {
 			j.witness = k
-			witnesses--
+			needed--
 		}
 	}
-	return witnesses == 0
+	return needed == 0
 }
 
 func (j *jury) hasHeardEnough(i int) bool {

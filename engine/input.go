@@ -25,7 +25,7 @@ type input struct {
 	// caughtUp is the second as of which the worker has read all that it can of it.
 	caughtUp int64
 	// queues is by partition.
-	queues []arrivals
+	queues []queue
 
 	// wanted marks the fields that some version of some trigger reads.
 	wanted []bool

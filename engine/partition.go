@@ -83,8 +83,8 @@ func (s *shard) topicOf(in *input) *topicState {
 }
 
 func (w *Worker) watermarkOf(in *input, number int) int64 {
-	watermark := Never
-	w.eachReading(in.Input, number, func(p *partition) { watermark = max(watermark, *p.watermark) })
+	watermark := Forever
+	w.eachReading(in.Input, number, func(p *partition) { watermark = min(watermark, *p.watermark) })
 	return watermark
 }
 

@@ -90,8 +90,9 @@ type caseEvent struct {
 	luck uint64
 }
 
+// The model has no clock, so its channel waits for every trigger.
 func (c testCase) platform() string {
-	return casePlatform + "  ruled:\n" + c.hours + stepsText("    ", c.policy)
+	return casePlatform + "  ruled:\n    wait: 30d\n" + c.hours + stepsText("    ", c.policy)
 }
 
 func stepsText(indent string, steps []caseStep) string {

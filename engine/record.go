@@ -1,6 +1,9 @@
 package engine
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Headers that producers may set on a record.
 const (
@@ -26,6 +29,11 @@ type Record struct {
 	// Value is nil, not empty, for a tombstone.
 	Key, Value []byte
 	Headers    []Header
+}
+
+// IsPing reports whether the record has the PingHeader.
+func (r *Record) IsPing() bool {
+	return slices.ContainsFunc(r.Headers, func(h Header) bool { return h.Key == PingHeader })
 }
 
 // A Header is one header of a Record.

@@ -29,6 +29,12 @@ type Fetched struct {
 	Lineage Lineage
 }
 
+// A queue is what has been fetched from a partition, up to the offset next, and not yet read.
+type queue struct {
+	Arrivals
+	next int64
+}
+
 // Take is Read for a fetch from a log. It may keep the bytes of the last records until
 // the next call. It returns how many records the platform has lost to retention.
 func (w *Worker) Take(source *project.Input, number int, f Fetched) (lost int64) {
@@ -38,19 +44,14 @@ func (w *Worker) Take(source *project.Input, number int, f Fetched) (lost int64)
 		lost = f.Deleted
 		w.checkpoint.Counts.Inputs[in.Index].Lost += lost
 	}
-	records := f.Records
-	if len(queue.held) > 0 {
-		records = append(queue.held, records...)
-	}
+	pass := func(records []Record, isDoubted bool) { w.read(in, number, records, isDoubted) }
 	if in.HasWatermark {
-		queue.held = slices.Clone(w.readBelievably(in, number, records, f.IsEnd))
+		watermark := func() int64 { return w.watermarkOf(in, number) }
+		queue.Judge(f.Records, Hearing{Clock: w.clock, IsEnd: f.IsEnd, Watermark: watermark, Pass: pass})
 	} else {
-		w.read(in, number, records, false)
+		pass(f.Records, false)
 	}
 	queue.next = f.Next
-	if f.IsEnd {
-		queue.believed = max(queue.believed, w.clock)
-	}
 	w.eachReading(source, number, func(p *partition) {
 		p.setLineage(f.Lineage)
 		if len(queue.held) == 0 {
@@ -87,7 +88,9 @@ func (w *Worker) FetchFrom(source *project.Input, number int) (offset int64, lin
 // forgetFetched is for when the shards change, and fetching starts again from their positions.
 func (in *input) forgetFetched() {
 	in.caughtUp = Never
-	in.queues = slices.Repeat([]arrivals{{believed: Never}}, in.partitions)
+	// A smaller step than this takes little from the lateness, whatever the clock behind it.
+	step := min(max(in.Lateness/8, 10), clockTolerance)
+	in.queues = slices.Repeat([]queue{{Arrivals: NewArrivals(step)}}, in.partitions)
 }
 
 func (p *partition) lineage() (l Lineage) {

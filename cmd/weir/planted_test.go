@@ -42,8 +42,8 @@ var plantedFaults = []plantedFault{
 	},
 	{
 		name: "a fast clock believed in a backlog", file: "engine/arrivals.go",
-		before:   "\tqueue := &in.queues[number]\n",
-		code:     `w.read(in, number, records, false); return nil`,
+		before:   "\tif len(a.held) > 0 {",
+		code:     `h.Pass(records, false); return`,
 		scenario: "telco/features/frequent-topups.feature",
 	},
 	{
@@ -61,7 +61,7 @@ func buildWithPlantedFaults(t *testing.T, root string) string {
 		source, err := os.ReadFile(from)
 		if replaced[path] = from; err != nil {
 			source, err = os.ReadFile(path)
-			source = []byte(strings.Replace(string(source), "import (", "import planted \"os\"\nimport (", 1))
+			source = []byte(strings.Replace(string(source), "\nimport ", "\nimport planted \"os\"\nimport ", 1))
 		}
 		if err != nil || strings.Count(string(source), fault.before) != 1 {
 			t.Fatalf("%s no longer has the one place for %q: %v", fault.file, fault.name, err)

@@ -64,7 +64,7 @@ func (c *Catalog) Apply(offset, timestamp int64, value []byte) (*Verdict, error)
 	case errors.Is(err, wire.ErrNewer) && value[0] < '\t':
 		return nil, err
 	case event.Change != nil:
-		c.Platform.apply(offset, *event.Change)
+		c.applyChange(offset, *event.Change)
 		return nil, nil
 	case event.Verdict == nil:
 		c.pending = append(c.pending, pendingRequest{Request: *cmp.Or(event.Request, &Request{}), offset: offset, written: timestamp, err: err})

@@ -45,7 +45,7 @@ type Platform struct {
 	Moves    []Move
 }
 
-func (p *Platform) apply(offset int64, change Change) {
+func (p *Platform) applyChange(offset int64, change Change) {
 	if change.Follows != p.Revision {
 		return
 	}

@@ -26,8 +26,6 @@ const (
 	maxSkew = 30_000
 )
 
-var errWrongClock = errors.New("the clock is wrong")
-
 func (t Topics) clockSpec() TopicSpec {
 	return TopicSpec{Name: t.Own(clockTopic), Partitions: clockPartitions, needs: stamped, Configs: map[string]string{
 		"message.timestamp.type": "LogAppendTime", "cleanup.policy": "delete", "retention.ms": "3600000", "segment.ms": "3600000",

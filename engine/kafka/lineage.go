@@ -76,21 +76,20 @@ func (f *Fetcher) checkEpoch(ctx context.Context, c *Cursor) error {
 	if err != nil {
 		return err
 	}
-	for _, topic := range response.Topics {
-		for _, end := range topic.Partitions {
-			if err := kerr.ErrorForCode(end.ErrorCode); err != nil {
-				return err
-			}
-			// An answer about no epoch, or a later one, says that the leader has none to compare with.
-			isAboutEpoch := end.LeaderEpoch >= 0 && end.LeaderEpoch <= c.Lineage.Epoch
-			if isAboutEpoch && end.EndOffset < c.Offset {
-				return fatal(brokenLog{c.Topic, c.Partition, fmt.Sprintf("was read up to offset %d, and a new leader has cut it off at %d", c.Offset, end.EndOffset)})
-			}
-			c.checkedEpoch = l.epoch
-			return nil
-		}
+	if len(response.Topics) == 0 || len(response.Topics[0].Partitions) == 0 {
+		return kerr.UnknownTopicOrPartition
 	}
-	return kerr.UnknownTopicOrPartition
+	end := response.Topics[0].Partitions[0]
+	if err := kerr.ErrorForCode(end.ErrorCode); err != nil {
+		return err
+	}
+	// An answer about no epoch, or a later one, says that the leader has none to compare with.
+	isAboutEpoch := end.LeaderEpoch >= 0 && end.LeaderEpoch <= c.Lineage.Epoch
+	if isAboutEpoch && end.EndOffset < c.Offset {
+		return fatal(brokenLog{c.Topic, c.Partition, fmt.Sprintf("was read up to offset %d, and a new leader has cut it off at %d", c.Offset, end.EndOffset)})
+	}
+	c.checkedEpoch = l.epoch
+	return nil
 }
 
 // outOfRange answers for a cursor that is outside its partition.

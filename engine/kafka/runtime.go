@@ -184,30 +184,29 @@ func (r *Runtime) Run(ctx context.Context) error {
 }
 
 func (r *Runtime) runSessions(ctx context.Context) error {
-	for delay := retryPause; ; delay = min(2*delay, 5*time.Second) {
+	for delay := retryPause; ctx.Err() == nil; delay = min(2*delay, 5*time.Second) {
 		started := time.Now()
 		switch err := r.runSession(ctx); {
 		case err == nil || ctx.Err() != nil:
-			return nil
 		case isFatal(err):
 			return r.topics.withRemedy(err)
-		case errors.Is(err, errWrongClock):
-		case errors.Is(err, engine.ErrStartOver):
-			r.config.Log.Warn("starting over from the last checkpoint", "cause", err.Error())
-			r.config.Recorder.CheckpointFailed()
 		default:
-			r.config.Log.Error("starting over from the last checkpoint", "cause", err.Error())
+			level := slog.LevelError
+			if errors.Is(err, engine.ErrStartOver) {
+				level = slog.LevelWarn
+			}
+			r.config.Log.Log(ctx, level, "starting over from the last checkpoint", "cause", err.Error())
 			r.config.Recorder.CheckpointFailed()
 		}
 		if time.Since(started) > time.Minute {
 			delay = retryPause
 		}
-		if pause(ctx, delay) != nil {
-			return nil
-		}
+		_ = pause(ctx, delay) // The loop looks at ctx.
 	}
+	return nil
 }
 
+// runSession returns nil once ctx has ended, or the worker's clock has gone wrong.
 func (r *Runtime) runSession(ctx context.Context) error {
 	defer r.Kill()
 	if !r.AwaitClock(ctx) {
@@ -228,10 +227,7 @@ func (r *Runtime) runSession(ctx context.Context) error {
 			return cmp.Or(context.Cause(s.ctx), err)
 		}
 	}
-	if err := s.leave(); err != nil || ctx.Err() != nil {
-		return err
-	}
-	return errWrongClock
+	return s.leave()
 }
 
 func (r *Runtime) connect(ctx context.Context) (err error) {

@@ -100,7 +100,7 @@ func (t Topics) disagreement(differences []control.Difference) error {
 		list.WriteString("\n  " + d.Text)
 	}
 	return fatal(fmt.Errorf("this weir.yaml disagrees with the platform %q on these brokers:%s\n"+
-		"If it is another project, give it another `name`. If the change is meant, run `weir accept`.", t.Project.Name, &list))
+		"if it is another project, give it another `name`; if the change is meant, run `weir accept`", t.Project.Name, &list))
 }
 
 // change writes the one that follows a catalog, with some requests behind it. It returns

@@ -334,7 +334,13 @@ func TestFaultsActAndHeal(t *testing.T) {
 	r := start(t, preprod.Options{})
 	r.must(errors.Join(r.Inject(preprod.LateEvents, "orders", 0.5), r.Inject(preprod.MalformedEvents, "orders", 0), r.Inject(preprod.ServiceSlow, "crm", 0)))
 	r.push("orders", `{"id": "ann", "amount": 1000}`)
-	for _, text := range []string{`"cause":"late"`, `"cause":"malformed"`, "took longer than 2s"} {
+	for _, text := range []string{`"cause":"late"`, `"cause":"malformed"`} {
 		r.awaitReject(text)
 	}
+	r.awaitClicks(3)
+	if got := r.Sink.Received(); len(got) > 0 {
+		t.Fatalf("%v came while the service was too slow", got)
+	}
+	r.must(r.Heal(preprod.ServiceSlow, "crm"))
+	r.awaitText("Ann 1")
 }

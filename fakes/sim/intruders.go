@@ -19,8 +19,7 @@ var skews = []int64{5 * calendar.Second, 20 * calendar.Minute, calendar.Hour}
 
 // slipInFastPing follows a ping with the same one from a clock that is fast.
 func (s *Platform) slipInFastPing(in *project.Input, partition int, r engine.Record) {
-	isPing := slices.ContainsFunc(r.Headers, func(h engine.Header) bool { return h.Key == engine.PingHeader })
-	if !isPing || s.telemetry != nil {
+	if !r.IsPing() || s.telemetry != nil {
 		return
 	}
 	choice := s.choose(FastClock, 1+len(skews))

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -113,5 +114,25 @@ func TestReplayOfTopicsGivesWhatTheKafkaRunGave(t *testing.T) {
 	})
 	if compared.Load() < 900 {
 		t.Errorf("only %d notifications were compared", compared.Load())
+	}
+}
+
+func TestARecordFromAFastClockMakesNothingLateInAReplay(t *testing.T) {
+	embedded := must(broker.Start(broker.Options{}))
+	defer embedded.Close()
+	client := must(kgo.NewClient(kgo.SeedBrokers(embedded.Addr())))
+	defer client.Close()
+	p := must(project.Parse("sources: {calls: {key: who, format: json, fields: {who: string}}}\nchannels: {sms: {}}", diag.Place{}, "."))
+	const text = "{id: t, source: calls, notify: {channel: sms}}"
+	options := replay.Options{Project: p, Triggers: []trigger.File{{Text: text, Program: must(trigger.Compile(p, text, diag.Place{}))}}}
+	must(kadm.NewClient(client).CreateTopic(t.Context(), 1, 1, nil, "calls"))
+	start := time.Now().Add(-3 * time.Hour)
+	for _, second := range []time.Duration{0, 1200, 1, 2, 3, 1300} {
+		must(client.ProduceSync(t.Context(), &kgo.Record{Topic: "calls", Value: []byte(`{"who": "ann"}`), Timestamp: start.Add(second * time.Second)}).First())
+	}
+	recording := must(replay.ReadTopics(t.Context(), options, replay.Cluster{Client: client, Topics: kafka.Topics{Project: p}}))
+	defer recording.Close()
+	if sent := notifications(must(recording.Play(t.Context(), replay.Cast{Triggers: options.Triggers}))); len(sent) != 6 {
+		t.Errorf("%d of the 6 events notified", len(sent))
 	}
 }

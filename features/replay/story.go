@@ -77,8 +77,8 @@ func (r *Recording) findStory(ctx context.Context, key string) (story []happenin
 func (s *search) decode(arrival int64, e *entry) (h happening, ok bool) {
 	in := s.Project.Inputs[e.input]
 	h = happening{in: in, key: string(e.Key), time: e.Timestamp, arrival: arrival}
-	if _, isPing := arrivalOf(e.Record); isPing || e.Value == nil {
-		return h, !isPing && in.IsTable
+	if e.IsPing() || e.Value == nil {
+		return h, !e.IsPing() && in.IsTable
 	}
 	prefix, body := s.split(in, e)
 	decoder, fields := s.decoderOf(in, prefix), len(in.Schema.Type.Fields)

@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirlab/weir/engine"
+	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/kafka"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/registry"
@@ -93,48 +94,66 @@ func (r *Recording) spansOf(ctx context.Context, c Cluster, fetcher *kafka.Fetch
 	return spans, fetcher.Await(ctx, topic)
 }
 
-// readSpan keeps a partition's order, which decides what is late, by letting no
-// record arrive before the one ahead of it.
+// A spanReader keeps a partition's order, which decides what is late, by letting no
+// record arrive before the one ahead of it. One from a fast clock arrives with that one.
+type spanReader struct {
+	in    *project.Input
+	add   func(arrival int64, record engine.Record) error
+	clock int64
+	// undated are at the very start, and wait for a record that gives a time.
+	undated []engine.Record
+	err     error
+}
+
+func (s *spanReader) watermark() int64 {
+	if s.clock == engine.Never {
+		return engine.Never
+	}
+	return s.clock - s.in.Lateness
+}
+
+func (s *spanReader) pass(records []engine.Record, isDoubted bool) {
+	for _, record := range records {
+		// Beyond max_ahead, a doubt that is mistaken would fail the event.
+		if !isDoubted || s.clock != engine.Never && record.Arrival() > s.clock+s.in.MaxAhead {
+			s.clock = max(s.clock, record.Arrival())
+		}
+		s.undated = append(s.undated, record)
+		if s.clock == engine.Never {
+			continue
+		}
+		for _, each := range s.undated {
+			if s.err == nil {
+				s.err = s.add(s.clock, each)
+			}
+		}
+		s.undated = s.undated[:0]
+	}
+}
+
 func (r *Recording) readSpan(ctx context.Context, fetcher *kafka.Fetcher, in *project.Input, s span) error {
 	if s.Offset >= s.end {
 		return nil
 	}
-	clock := engine.Never
+	reader := &spanReader{in: in, clock: engine.Never, add: func(arrival int64, record engine.Record) error {
+		return r.add(ctx, arrival, &entry{in.Index, s.Partition, record}, record.IsPing())
+	}}
+	// Events that are only out of order must keep their arrivals.
+	arrivals := engine.NewArrivals(max(in.Lateness, calendar.Second))
+	hearing := engine.Hearing{Clock: engine.Forever, Watermark: reader.watermark, Pass: reader.pass}
 	err := fetcher.ReadToEnd(ctx, &s.Cursor, false, func(batch kafka.Batch) error {
 		if batch.Lost > 0 {
 			r.Notes = append(r.Notes, fmt.Sprintf("retention deleted %s of %q before they were read", counted(batch.Lost, "record"), s.Topic))
 		}
-		for _, record := range batch.Records {
-			if record.Offset >= s.end {
-				break
-			}
-			arrival, isPing := arrivalOf(record)
-			clock = max(clock, arrival)
-			if err := r.add(ctx, clock, &entry{in.Index, s.Partition, record}, isPing); err != nil {
-				return err
-			}
-		}
-		if batch.Next >= s.end {
+		hearing.IsEnd = batch.Next >= s.end
+		arrivals.Judge(slices.DeleteFunc(batch.Records, func(record engine.Record) bool { return record.Offset >= s.end }), hearing)
+		if reader.err == nil && batch.Next >= s.end {
 			return errRangeEnds
 		}
-		return nil
+		return reader.err
 	})
 	if errors.Is(err, errRangeEnds) {
 		return nil
 	}
 	return err
-}
-
-func arrivalOf(record engine.Record) (arrival int64, isPing bool) {
-	arrival = record.Timestamp
-	for _, h := range record.Headers {
-		if h.Key == engine.ArrivalHeader {
-			// The engine fails a record whose header is no time.
-			if stated, err := strconv.ParseInt(string(h.Value), 10, 48); err == nil {
-				arrival = stated
-			}
-		}
-		isPing = isPing || h.Key == engine.PingHeader
-	}
-	return arrival, isPing
 }

@@ -156,7 +156,7 @@ func (b rowBuilder) plausible(at place) maker {
 			return made
 		}
 	}
-	return constant(schema.Filler(&value.Type{Kind: at.Kind, Elem: at.Elem, Symbols: at.Symbols}))
+	return constant(schema.Filler(&value.Type{Kind: at.Kind, Elem: at.Elem, Symbols: at.Symbols, Branches: at.Branches}))
 }
 
 func (m *model) population() *population { return m.keys.population }
