@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/weirlab/weir/engine/wire"
 )
 
@@ -15,17 +17,21 @@ import (
 type alias struct {
 	// until is when it can be forgotten.
 	until int64
-	row   string
+	// version is the hash of what it has made of the row. Another key may have written the row since.
+	version int64
+	row     string
 }
+
+func (v rowVersion) hash() int64 { return int64(xxh3.HashSeed(v.body, uint64(v.time))) }
 
 func readAlias(stored []byte) alias {
 	r := wire.NewReader(stored)
-	return alias{until: r.Int(), row: wire.View(r.Rest())}
+	return alias{until: r.Int(), version: r.Int(), row: wire.View(r.Rest())}
 }
 
 func (s *shard) putAlias(r *reading, a alias) {
 	*s.topicOf(r.in).hasAliases = 1
-	s.scratch = append(wire.AppendInt(s.scratch[:0], a.until), a.row...)
+	s.scratch = append(wire.AppendInt(wire.AppendInt(s.scratch[:0], a.until), a.version), a.row...)
 	s.store.Put(s.aliasKey(r), s.scratch)
 }
 
@@ -43,21 +49,34 @@ func (s *shard) followAlias(r *reading, keepsOwn bool) (row string, isKeeper boo
 	}
 	switch bytes := wire.View(r.Key); {
 	case r.Value == nil && stored != nil:
-		row = strings.Clone(readAlias(stored).row)
+		a := readAlias(stored)
+		a.until, a.row = r.time+patience, strings.Clone(a.row)
 		// The tombstone may be repeated, and must not then be taken at its word.
-		s.putAlias(r, alias{r.time + patience, row})
-		return row, s.shardOf(row) == s.number
+		s.putAlias(r, a)
+		h, exists := s.historyOf(r.in, a.row)
+		return a.row, exists && h.newest.hash() == a.version
 	case r.Value == nil:
 	case bytes != r.key && (keepsOwn || couldSpellRow(bytes) && s.shardOf(bytes) == s.number):
 		until := Forever
 		if r.in.TTL > 0 {
 			until = r.time + r.in.TTL + patience
 		}
-		s.putAlias(r, alias{until, r.key})
+		s.putAlias(r, alias{until, s.versionAfter(r, stored), r.key})
 	case stored != nil:
 		s.store.Delete(s.aliasKey(r))
 	}
 	return r.key, keepsOwn
+}
+
+// versionAfter returns an alias's version after a record. A row that is dated back leaves it as it is.
+func (s *shard) versionAfter(r *reading, stored []byte) int64 {
+	v := rowVersion{r.time, r.arrival, r.prefix, r.body}
+	if before := readAlias(stored); stored != nil && before.row == r.key {
+		if h, exists := s.historyOf(r.in, r.key); exists && h.newest.isAfter(v) {
+			return before.version
+		}
+	}
+	return v.hash()
 }
 
 // couldSpellRow spares the usual keys of change data capture their second entry.

@@ -82,6 +82,7 @@ type jury struct {
 	records []Record
 	clock   int64
 	// earliest and bytes describe the records from each one on. They are filled on first need.
+	// earliest leaves out those from before the watermark at that time.
 	earliest, bytes []int64
 	// witness is the last one found, which usually speaks against a whole batch.
 	witness int
@@ -89,12 +90,15 @@ type jury struct {
 
 func (j *jury) arrival(i int) int64 { return min(j.records[i].Arrival(), j.clock) }
 
-func (j *jury) survey() {
+func (j *jury) survey(watermark int64) {
 	count := len(j.records)
 	j.earliest, j.bytes = make([]int64, count+1), make([]int64, count+1)
 	j.earliest[count] = Forever
 	for i := range slices.Backward(j.records) {
-		j.earliest[i] = min(j.earliest[i+1], j.arrival(i))
+		j.earliest[i] = j.earliest[i+1]
+		if arrival := j.arrival(i); arrival >= watermark {
+			j.earliest[i] = min(j.earliest[i], arrival)
+		}
 		j.bytes[i] = j.bytes[i+1] + int64(len(j.records[i].Value))
 	}
 }
@@ -103,7 +107,7 @@ func (j *jury) survey() {
 // the watermark is late in any case, and does not count.
 func (j *jury) doubts(i int, watermark, before int64) bool {
 	if j.earliest == nil {
-		j.survey()
+		j.survey(watermark)
 	}
 	speaks := func(k int) bool { return j.arrival(k) >= watermark && j.arrival(k) < before }
 	needed := 1
@@ -113,11 +117,16 @@ func (j *jury) doubts(i int, watermark, before int64) bool {
 	} else if j.witness > i && speaks(j.witness) {
 		return true
 	}
-	for k := i + 1; needed > 0 && k < min(len(j.records), i+witnessRecords) && j.earliest[k] < before; k++ {
+	k := i + 1
+	for ; needed > 0 && j.earliest[k] < before; k++ {
 		if speaks(k) {
 			j.witness = k
 			needed--
 		}
+	}
+	// The search was led on by records that the watermark has since passed.
+	if needed > 0 && k-i > len(j.records)/16+16 {
+		j.survey(watermark)
 	}
 	return needed == 0
 }

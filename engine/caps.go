@@ -9,7 +9,8 @@ import (
 
 // count runs a limit or a cooldown. As a cap, it counts only what may go out, and only once.
 func (s *shard) count(st *step, e *event, key string) Outcome {
-	if earliest := e.env.Now + st.LeastWait; st.IsCap && st.plan.isSilent(e, earliest) {
+	earliest, latest := e.env.Now+st.LeastWait, e.env.Now+st.MostWait
+	if st.IsCap && st.plan.isSilent(e, earliest, latest) {
 		if e.isTraced {
 			s.trace(st, e, Stopped, "it is not counted, for "+s.whySilent(e, earliest))
 		}

@@ -138,7 +138,7 @@ func (s *shard) promise() (isNews bool) {
 		}
 		if l.feedsPolicy {
 			b = appendPromise(b, l.stampName, s.stationAt(l).stamp)
-			b = appendPromise(b, l.progressName, *s.stationAt(l).progress)
+			b = appendPromise(b, l.progressName, s.stationAt(l).stamped)
 		}
 	}
 	s.promises = b

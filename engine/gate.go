@@ -61,7 +61,12 @@ func (s *shard) raiseFloor(g *gate, entrance *level) {
 	slowest, furthest := Forever, Never
 	for _, lane := range entrance.upstream {
 		progress := slices.Min(s.promisesAbout(lane.progressName))
-		slowest, furthest = min(slowest, progress), max(furthest, progress)
+		slowest = min(slowest, progress)
+		// A lane with a later stamp has had that much longer to get ahead.
+		lead := (slices.Min(s.promisesAbout(lane.stampName)) - *g.stamp) * stampMillis
+		if progress != Never {
+			furthest = max(furthest, progress-lead)
+		}
 	}
 	// What has been given the floor as its time is released once the floor moves.
 	if slowest < *g.floor {
@@ -89,6 +94,6 @@ func (s *shard) upstreamStamp(l *level) int64 {
 // noteDone stamps a station that has done all that it can for now.
 func (t *station) noteDone() {
 	if t.level.feedsPolicy {
-		t.stamp = t.shard.upstreamStamp(t.level)
+		t.stamp, t.stamped = t.shard.upstreamStamp(t.level), *t.progress
 	}
 }

@@ -58,16 +58,18 @@ func (m *machine) isIdleCap(i int) bool {
 	if kind := m.program.Steps[i].Kind; kind != trigger.Limit && kind != trigger.Cooldown {
 		return false
 	}
-	earliest := m.now
+	earliest, slack := m.now, int64(0)
 	for _, later := range m.program.Steps[i+1:] {
 		switch later.Kind {
 		case trigger.Previous, trigger.Sliding, trigger.Tumbling, trigger.Hopping, trigger.Session:
 			return false
 		case trigger.Delay, trigger.NotFollowedBy:
 			earliest += later.Duration
+		case trigger.FollowedBy:
+			slack += later.Duration - 1
 		}
 	}
-	return earliest < m.program.From || earliest >= m.program.Until
+	return earliest+slack < m.program.From || earliest >= m.program.Until
 }
 
 // keyParts spells a `by`. In these cases the event's key is k.

@@ -15,7 +15,7 @@ const MaxNotificationBytes = 900 << 10
 // notify makes the notification of an event that has passed every step.
 func (s *shard) notify(p *plan, e *event) {
 	now := e.env.Now
-	if p.isSilent(e, now) {
+	if p.isSilent(e, now, now) {
 		if e.isTraced {
 			s.traceAt(p.ID, "notify", 2*len(p.steps)+1, e, Stopped, s.whySilent(e, now))
 		}

@@ -31,6 +31,8 @@ type topicState struct {
 	firstCount *int64
 	// hasAliases is 1 once the shard has kept an alias for a table.
 	hasAliases *int64
+	// reached is the greatest watermark that a source has had, in any topic.
+	reached *int64
 }
 
 // SetPartitions says how many partitions an input has. Call it before the first Read.
@@ -67,7 +69,9 @@ func (s *shard) openPartition(in *input, number int) *partition {
 	lastMove := &log[4]
 	if move := s.catalog.LastMove(in.StoredName, number); move != nil && move.Serial > *lastMove {
 		*p.offset, *lastMove = move.Offset(number), move.Serial
-		p.setLineage(Lineage{})
+		p.setLineage(Lineage{TopicID: move.TopicID})
+		// In another topic, too, what is from before the source's watermark must not notify again.
+		*p.watermark = max(*p.watermark, *s.topicOf(in).reached)
 	}
 	return p
 }
@@ -77,9 +81,18 @@ func (s *shard) topicOf(in *input) *topicState {
 		mark, name := in.positionCell("all")
 		c := s.cell(mark, name, 0, 0)
 		c[0] = cmp.Or(c[0], int64(in.partitions))
-		s.topics[in.Index] = &topicState{firstCount: &c[0], hasAliases: &c[1]}
+		reached := s.cell(cellMark, "reached "+in.StoredName, Never)
+		s.topics[in.Index] = &topicState{firstCount: &c[0], hasAliases: &c[1], reached: &reached[0]}
 	}
 	return s.topics[in.Index]
+}
+
+func (s *shard) noteWatermarks() {
+	for _, in := range s.inputs {
+		if topic := s.topics[in.Index]; topic != nil && !in.IsTable {
+			*topic.reached = max(*topic.reached, s.sourceWatermark(in))
+		}
+	}
 }
 
 func (w *Worker) watermarkOf(in *input, number int) int64 {

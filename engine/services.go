@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weirlab/weir/engine/agenda"
+	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/wire"
 )
@@ -61,6 +62,14 @@ type inquiry struct {
 	slowSince int64
 	// lookedAhead is the clock at the last look behind the first item.
 	lookedAhead int64
+	givenUp     *abandonment
+}
+
+// An abandonment answers for a service until some time, without asking it.
+type abandonment struct {
+	service *project.Service
+	err     error
+	until   int64
 }
 
 // Calls returns the lookups that have become necessary, each once.
@@ -73,9 +82,14 @@ func (w *Worker) Calls() []Call {
 // Answer gives the result of Services.Lookup. If that does not settle the call, make
 // it again later, while it IsNeeded. Use both from the worker's goroutine.
 func (c Call) Answer(body []byte, err error) (isSettled bool) {
-	// An earlier version's event may not hold up a lane that has no such service.
-	mayWait := c.Service.OnError == project.WaitOnError && slices.Contains(c.station.level.services, c.Service)
-	c.answer.isDown = mayWait && err != nil && !errors.Is(err, ErrWrongAnswer)
+	t := c.station
+	isDown := err != nil && !errors.Is(err, ErrWrongAnswer)
+	// An earlier version's events may not hold up a lane that has no such service.
+	isOwn := slices.Contains(t.level.services, c.Service)
+	if isDown && !isOwn {
+		t.givenUp = &abandonment{c.Service, err, t.shard.clock + calendar.Minute}
+	}
+	c.answer.isDown = isDown && isOwn && c.Service.OnError == project.WaitOnError
 	c.answer.isIn, c.answer.body, c.answer.err = !c.answer.isDown, body, err
 	return c.answer.isIn
 }
@@ -162,7 +176,11 @@ func (t *station) ask(item *agenda.Run, watermark int64) (awaited *project.Servi
 			}
 			a, key = &answer{until: min(watermark, max(e.env.Now+1, s.clock))}, strings.Clone(key)
 			t.answers[question{st.Service, key}] = a
-			s.calls = append(s.calls, Call{st.Service, key, a, t})
+			if up := t.givenUp; up != nil && up.service == st.Service && s.clock < up.until {
+				a.isIn, a.err = true, up.err
+			} else {
+				s.calls = append(s.calls, Call{st.Service, key, a, t})
+			}
 		}
 		if !a.isIn {
 			awaited, isDown = st.Service, isDown || a.isDown

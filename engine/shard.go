@@ -107,6 +107,7 @@ func (s *shard) openAgenda(name []byte, cells []int64) *agenda.Agenda {
 // save puts in the store what the shard holds beside it.
 func (s *shard) save() {
 	*s.controlOffset = max(*s.controlOffset, s.controlRead)
+	s.noteWatermarks()
 	s.dropCancelledTimers()
 	for _, a := range s.agendas {
 		a.Save()

@@ -21,10 +21,7 @@ type backlogEnd struct {
 	isExact bool
 }
 
-func backlogOf(history *control.History, in *project.Input, moves []control.Move) backlog {
-	if history == nil {
-		return backlog{before: Never}
-	}
+func backlogOf(history control.History, in *project.Input, moves []control.Move) backlog {
 	b, ends := backlog{before: history.Before}, history.Ends[in.StoredName]
 	for _, offset := range ends.Offsets {
 		end := backlogEnd{offset, true}
@@ -64,9 +61,9 @@ func (p *plan) noteHistory(e *event) {
 	}
 }
 
-// isSilent reports whether an event could send nothing at a time.
-func (p *plan) isSilent(e *event, time int64) bool {
-	return time < p.From || time >= p.Until || e.marks.has(inHistory)
+// isSilent reports whether an event could send nothing at any time between two.
+func (p *plan) isSilent(e *event, earliest, latest int64) bool {
+	return latest < p.From || earliest >= p.Until || e.marks.has(inHistory)
 }
 
 func (w *Worker) whySilent(e *event, time int64) string {

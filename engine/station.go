@@ -20,9 +20,10 @@ type station struct {
 	// timerDue is no later than the first timer of the level's steps.
 	timerDue int64
 	inquiry
-	// stamp is as of when it has done all that it can, and gate is set at a policy's entrance.
-	stamp int64
-	gate  *gate
+	// stamp is as of when it has done all that it can, and stamped its progress then.
+	stamp, stamped int64
+	// gate is set at a policy's entrance.
+	gate *gate
 
 	// notified holds the keys that tell identical notifications apart at one time.
 	notified   []byte
@@ -35,7 +36,7 @@ func (s *shard) stationAt(l *level) *station {
 	}
 	s.stations = append(s.stations, make([]*station, max(l.index+1-len(s.stations), 0))...)
 	c := s.cell(cellMark, "level "+l.name, append([]int64{Never}, make([]int64, agenda.Cells)...)...)
-	t := &station{shard: s, level: l, progress: &c[0], timerDue: Never, stamp: Never}
+	t := &station{shard: s, level: l, progress: &c[0], timerDue: Never, stamp: Never, stamped: Never}
 	t.inbox = s.openAgenda(wire.AppendBytes([]byte{runMark}, l.name), c[1:])
 	t.isRemembered = t.inbox.IsUsed()
 	s.stations[l.index] = t

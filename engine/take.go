@@ -53,7 +53,10 @@ func (w *Worker) Take(source *project.Input, number int, f Fetched) (lost int64)
 	}
 	queue.next = f.Next
 	w.eachReading(source, number, func(p *partition) {
-		p.setLineage(f.Lineage)
+		// A table is read from where its slowest shard stands.
+		if f.Next >= *p.offset {
+			p.setLineage(f.Lineage)
+		}
 		if len(queue.held) == 0 {
 			*p.offset = max(*p.offset, f.Next)
 		}

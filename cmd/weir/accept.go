@@ -87,7 +87,7 @@ func resumeCommand() *cobra.Command {
 		Short: "Say where to go on reading a source or table",
 		Long: `A worker stops if a topic has been made again, or has lost records that it had read. This
 says where to go on. Watermarks stay, so an event from before them is late, and notifies nobody.
-A table that is read from its start is emptied first.`,
+A table that is read from its start is emptied first, if its topic still has all its records.`,
 		Example: "  weir resume topups --from start\n  weir resume topups --partition 3 --from 1200\n  weir resume topups --from 2025-03-01T10:00:00Z",
 		Args:    cobra.ExactArgs(1),
 		RunE: flags.with(func(ctx context.Context, cmd *cobra.Command, topic kafka.Control, args []string) error {

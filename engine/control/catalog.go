@@ -19,7 +19,7 @@ type Version struct {
 	// Submitted is when its request was written.
 	Submitted int64
 	IsTest    bool
-	History   *History
+	History   History
 	// Previous is the version whose state it has taken over, or nil.
 	Previous *Version
 }
@@ -64,6 +64,9 @@ func (c *Catalog) Apply(offset, timestamp int64, value []byte) (*Verdict, error)
 	case errors.Is(err, wire.ErrNewer) && value[0] < '\t':
 		return nil, err
 	case event.Change != nil:
+		if c.Shape == nil {
+			c.migrateHistories(event.Change.Shape)
+		}
 		c.applyChange(offset, *event.Change)
 		return nil, nil
 	case event.Verdict == nil:

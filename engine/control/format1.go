@@ -60,3 +60,16 @@ func removeReset(n *yaml.Node) {
 		}
 	}
 }
+
+// migrateHistories names the sources for which the triggers of format 1 notify from the
+// start: those that the platform has as its shape is first recorded.
+func (c *Catalog) migrateHistories(shape Shape) {
+	for _, version := range c.latest {
+		if len(version.History.Ends) > 0 || !version.History.isEmpty() {
+			continue
+		}
+		for _, in := range shape.Inputs {
+			version.History.Ends[in.Name] = Ends{version.Request, noHistory()}
+		}
+	}
+}

@@ -25,7 +25,7 @@ func TestAStoredTriggerLosesItsResetAndStaysInForce(t *testing.T) {
 		verdict := c.Judge(Judge{Compile: compile})[0]
 		c.addFormat1(Event{Verdict: &verdict})
 		version := c.Latest("a")
-		if version == nil || strings.Contains(version.Text, "reset") || version.History != nil {
+		if version == nil || strings.Contains(version.Text, "reset") || !version.History.isEmpty() {
 			t.Fatalf("%s gives %+v, after %+v", stored, version, verdict)
 		}
 		if again := c.submit("a", "limit: {count: 2}"); again.Life != version.Life {

@@ -21,6 +21,8 @@ type Move struct {
 	Partition int    `avro:"partition"`
 	// Offsets is by partition. One that it lacks is read from its start.
 	Offsets []int64 `avro:"offsets"`
+	// TopicID is that of the topic which the offsets are in.
+	TopicID [16]byte `avro:"topicId"`
 	// Empties drops the rows that a table has so far.
 	Empties bool `avro:"empties"`
 	// Serial is the offset of its Change in the control topic.
@@ -43,6 +45,21 @@ type Platform struct {
 	Revision int
 	Revised  int64
 	Moves    []Move
+	// earlier holds the shapes that it has had before.
+	earlier []*Shape
+}
+
+// Differences compares the platform's shape with that of a weir.yaml. What has been
+// removed on purpose is no mere addition, or an old worker that restarts would bring it back.
+func (p *Platform) Differences(own Shape) []Difference {
+	all := p.Shape.Differences(own)
+	for i, d := range all {
+		wasThere := func(s *Shape) bool { return s.Input(d.Input) != nil || s.Channel(d.Channel) != nil }
+		if d.Aspect == Addition && slices.ContainsFunc(p.earlier, wasThere) {
+			all[i].Aspect, all[i].Text = OtherSetting, d.Text+", and was removed before"
+		}
+	}
+	return all
 }
 
 func (p *Platform) applyChange(offset int64, change Change) {
@@ -50,6 +67,9 @@ func (p *Platform) applyChange(offset int64, change Change) {
 		return
 	}
 	p.Revision++
+	if p.Shape != nil {
+		p.earlier = append(p.earlier, p.Shape)
+	}
 	p.Shape, p.Revised = &change.Shape, offset
 	for _, move := range change.Moves {
 		move.Serial = offset

@@ -84,36 +84,36 @@ const (
 // A Difference is one way in which weir.yaml departs from a recorded shape.
 type Difference struct {
 	Aspect Aspect
-	// Input is the stored name, if it is about a source or table.
-	Input string
-	Text  string
+	// Input, which is a stored name, or Channel says what it is about. Both may be empty.
+	Input, Channel string
+	Text           string
 }
 
 // Differences compares the recorded shape with that of a weir.yaml.
 func (s *Shape) Differences(own Shape) []Difference {
 	var all []Difference
 	if s.Timezone != own.Timezone {
-		all = append(all, Difference{OtherSetting, "", fmt.Sprintf("the time zone is %s, and was %s", own.Timezone, s.Timezone)})
+		all = append(all, Difference{OtherSetting, "", "", fmt.Sprintf("the time zone is %s, and was %s", own.Timezone, s.Timezone)})
 	}
 	for _, recorded := range s.Inputs {
 		all = append(all, recorded.differences(own)...)
 	}
 	for _, in := range own.Inputs {
 		if s.Input(in.Name) == nil {
-			all = append(all, Difference{Addition, in.Name, in.title() + " is new"})
+			all = append(all, Difference{Addition, in.Name, "", in.title() + " is new"})
 		}
 	}
 	for _, recorded := range s.Channels {
 		switch channel := own.Channel(recorded.Name); {
 		case channel == nil:
-			all = append(all, Difference{Removal, "", fmt.Sprintf("the webhook of the channel %q is gone", recorded.Name)})
+			all = append(all, Difference{Removal, "", recorded.Name, fmt.Sprintf("the webhook of the channel %q is gone", recorded.Name)})
 		case channel.Webhook != recorded.Webhook:
-			all = append(all, Difference{OtherSetting, "", fmt.Sprintf("the webhook of the channel %q has another address", recorded.Name)})
+			all = append(all, Difference{OtherSetting, "", recorded.Name, fmt.Sprintf("the webhook of the channel %q has another address", recorded.Name)})
 		}
 	}
 	for _, channel := range own.Channels {
 		if s.Channel(channel.Name) == nil {
-			all = append(all, Difference{Addition, "", fmt.Sprintf("the channel %q has its first webhook", channel.Name)})
+			all = append(all, Difference{Addition, "", channel.Name, fmt.Sprintf("the webhook of the channel %q is new", channel.Name)})
 		}
 	}
 	return all
@@ -130,7 +130,7 @@ func (in InputShape) title() string { return fmt.Sprintf("the %s %q", in.kind(),
 
 func (in InputShape) differences(own Shape) (all []Difference) {
 	note := func(aspect Aspect, text string) {
-		all = append(all, Difference{aspect, in.Name, in.title() + " " + text})
+		all = append(all, Difference{aspect, in.Name, "", in.title() + " " + text})
 	}
 	now := own.Input(in.Name)
 	if now == nil {

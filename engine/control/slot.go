@@ -1,7 +1,6 @@
 package control
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -87,26 +86,6 @@ func valueSignatures(step *trigger.Step) []string {
 	return signatures
 }
 
-// pair gives each stateful step an old slot that fits, or else a new one. It
-// returns the old slots that no step took.
-func pair(program *trigger.Program, submission int64, old []Slot) (slots, unpaired []Slot) {
-	for i, step := range program.Steps {
-		if HasSlot(step) {
-			slots = append(slots, Slot{Submission: submission, Step: i, Signature: signature(step)})
-		}
-	}
-	partners, unpaired := align(slots, old)
-	for i, fresh := range slots {
-		slot := &slots[i]
-		if partners[i] != nil {
-			*slot = *partners[i]
-			slot.Signature = fresh.Signature
-		}
-		slot.numberValues(program.Steps[fresh.Step])
-	}
-	return slots, unpaired
-}
-
 // numberValues keeps the numbers of the values that the slot has, and issues the others.
 func (s *Slot) numberValues(step *trigger.Step) {
 	known := s.Values
@@ -121,51 +100,10 @@ func (s *Slot) numberValues(step *trigger.Step) {
 	}
 }
 
-var slidingLength = regexp.MustCompile(`^sliding \S+`)
-
-// fit rates a pair of slots. Any pair outweighs all the exact lengths of a trigger.
-func fit(a, b Slot) int {
-	const anyLength = 1 << 10
-	switch {
-	case a.Signature == b.Signature:
-		return anyLength + 1
-	case slidingLength.ReplaceAllString(a.Signature, "sliding") == slidingLength.ReplaceAllString(b.Signature, "sliding"):
-		return anyLength
-	}
-	return 0
-}
-
-// align pairs as many slots as it can in order, and the earliest where there is a
-// choice. partners follows fresh.
-func align(fresh, old []Slot) (partners []*Slot, unpaired []Slot) {
-	// best[i][j] is the greatest fit that fresh[i:] and old[j:] can have.
-	best := make([][]int, len(fresh)+1)
-	for i := range slices.Backward(best) {
-		best[i] = make([]int, len(old)+1)
-		for j := len(old) - 1; j >= 0 && i < len(fresh); j-- {
-			best[i][j] = max(fit(fresh[i], old[j])+best[i+1][j+1], best[i+1][j], best[i][j+1])
-		}
-	}
-	partners = make([]*Slot, len(fresh))
-	for i, j := 0, 0; j < len(old); {
-		switch {
-		case i < len(fresh) && fit(fresh[i], old[j]) > 0 && best[i][j] == fit(fresh[i], old[j])+best[i+1][j+1]:
-			partners[i] = &old[j]
-			i, j = i+1, j+1
-		case i < len(fresh) && best[i][j] == best[i+1][j]:
-			i++
-		default:
-			unpaired = append(unpaired, old[j])
-			j++
-		}
-	}
-	return partners, unpaired
-}
-
 // PolicySlots names the state of a channel's steps. No submission introduces
 // them, so the names are hashes: a step keeps its state while it reads the same.
 func PolicySlots(policy *trigger.Program) []Slot {
-	slots, _ := pair(policy, 0, nil)
+	slots, _, _ := pair(policy, 0, nil) // Without old slots, nothing is unclear.
 	twins := map[string]int{}
 	for i := range slots {
 		slot := &slots[i]

@@ -3,6 +3,7 @@ package control
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -29,13 +30,18 @@ func (c *Catalog) judgeSubmission(request Request, judge Judge, verdict *Verdict
 		verdict.Version, verdict.IsUnchanged = old.Version, true
 		return nil
 	}
-	life, kept := verdict.Request, []Slot(nil)
+	life := verdict.Request
+	var kept []candidate
 	if old != nil && !request.Resets {
-		life, kept = old.Life, old.Slots
-		before, err := judge.Compile(old.Text, diag.Place{})
-		verdict.ChangesLane = err == nil && !slices.Equal(Lane(before), Lane(program))
+		// A version that no longer compiles has its slots all the same.
+		before, _ := judge.Compile(old.Text, diag.Place{})
+		life, kept = old.Life, candidates(old.Slots, before)
+		compareLanes(before, program, verdict)
 	}
-	slots, unpaired := pair(program, verdict.Request, kept)
+	slots, unpaired, err := pair(program, verdict.Request, kept)
+	if err != nil {
+		return diag.Problem{Place: start, Message: err.Error()}
+	}
 	if len(unpaired) > 0 && !request.DropsState {
 		return diag.Problem{Place: start, Message: fmt.Sprintf(
 			"trigger %q would lose the state of its step %q: no step of this version pairs with it by kind, `by` and "+
@@ -44,6 +50,19 @@ func (c *Catalog) judgeSubmission(request Request, judge Judge, verdict *Verdict
 	}
 	verdict.Version, verdict.Life, verdict.Slots = c.counts[program.ID]+1, life, slots
 	return nil
+}
+
+func compareLanes(before, after *trigger.Program, verdict *Verdict) {
+	if before == nil {
+		return
+	}
+	verdict.ChangesLane = !slices.Equal(Lane(before), Lane(after))
+	for _, service := range before.Services() {
+		if !slices.Contains(after.Services(), service) {
+			warning := fmt.Sprintf("events that have arrived so far still ask %q, and fail if it is down", service.Name)
+			verdict.Warning = strings.TrimSpace(verdict.Warning + "\n" + warning)
+		}
+	}
 }
 
 // Lane names what can hold a trigger up: its inputs, and then its services.
@@ -73,7 +92,7 @@ func conflict(replaces *int, id string, inForce *Version) error {
 }
 
 func changesNothing(request Request, old *Version) bool {
-	if old == nil || request.Resets || request.CatchesUp && old.History != nil || request.IsTest != old.IsTest {
+	if old == nil || request.Resets || request.CatchesUp && !old.History.isEmpty() || request.IsTest != old.IsTest {
 		return false
 	}
 	var before, after yaml.Node

@@ -42,7 +42,7 @@ func (c Control) Accept(ctx context.Context, shape control.Shape, decision Decis
 	}
 	var a acceptance
 	var problems []error
-	for _, difference := range catalog.Shape.Differences(shape) {
+	for _, difference := range catalog.Differences(shape) {
 		problems = append(problems, c.weigh(ctx, &a, difference, decision))
 	}
 	if len(a.changes) == 0 {
@@ -82,14 +82,18 @@ func (c Control) weigh(ctx context.Context, a *acceptance, d control.Difference,
 
 func (c Control) addMove(ctx context.Context, a *acceptance, in *project.Input, from Point) error {
 	move, err := c.moveTo(ctx, in, control.AllPartitions, from)
+	move.Empties = in.IsTable
 	a.moves = append(a.moves, move)
 	return err
 }
 
 func (c Control) moveTo(ctx context.Context, in *project.Input, partition int, from Point) (control.Move, error) {
 	move := control.Move{Input: in.StoredName, Partition: partition}
-	move.Empties = in.IsTable && partition == control.AllPartitions && from == AtStart
-	var err error
+	topics, err := describe(ctx, c.Client, []string{c.Topics.Input(in)})
+	if err != nil {
+		return move, err
+	}
+	move.TopicID = topics[c.Topics.Input(in)].id
 	move.Offsets, err = awaitOffsets(ctx, c.Client, from, c.Topics.Input(in))
 	switch {
 	case err != nil:
@@ -135,6 +139,8 @@ func (c Control) Resume(ctx context.Context, in *project.Input, partition int, f
 	if err != nil {
 		return nil, err
 	}
+	// Rows that retention has taken from the topic could not be read again.
+	move.Empties = in.IsTable && partition == control.AllPartitions && from == AtStart && slices.Max(move.Offsets) == 0
 	return move.Offsets, c.move(ctx, move)
 }
 

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -110,10 +111,12 @@ func (r *Runtime) watchClock(ctx context.Context) error {
 		wait := clockInterval
 		if err != nil {
 			wait = 5 * retryPause
-		} else if skew := r.noteClock(partition, reading); magnitude(skew) > maxSkew && time.Since(warnedAt) > time.Minute {
+		} else {
+			err = r.noteClock(partition, reading)
+		}
+		if err != nil && !r.clock.isRight.Load() && ctx.Err() == nil && time.Since(warnedAt) > time.Minute {
 			warnedAt = time.Now()
-			r.config.Log.Error("this worker's clock differs from the brokers'; it takes no work until that is put right",
-				"ahead", (time.Duration(skew) * time.Millisecond).Round(time.Second).String())
+			r.config.Log.Error("the worker takes no work until its clock agrees with the brokers'", "cause", err.Error())
 		}
 		if pause(ctx, wait) != nil {
 			return nil
@@ -121,15 +124,19 @@ func (r *Runtime) watchClock(ctx context.Context) error {
 	}
 }
 
-func (r *Runtime) noteClock(partition int, reading clockReading) (skew int64) {
+// noteClock returns an error if the clock is wrong.
+func (r *Runtime) noteClock(partition int, reading clockReading) error {
 	c := &r.clock
 	c.mutex.Lock()
 	c.readings[partition] = reading
 	c.mutex.Unlock()
-	skew, _ = c.compare(r.config.Now())
+	skew, _ := c.compare(r.config.Now())
 	c.isRight.Store(magnitude(skew) <= maxSkew)
 	r.config.Recorder.ClockSkew(magnitude(skew))
-	return skew
+	if magnitude(skew) > maxSkew {
+		return fmt.Errorf("this worker's clock differs from theirs by %s", (time.Duration(skew) * time.Millisecond).Round(time.Second))
+	}
+	return nil
 }
 
 func (r *Runtime) readClock(ctx context.Context, client *kgo.Client, partition int) (clockReading, error) {

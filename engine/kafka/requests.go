@@ -67,7 +67,7 @@ func (c Control) eventsOf(ctx context.Context, requests ...control.Request) []co
 	ends := sync.OnceValue(func() map[string][]int64 { return c.sourceEnds(ctx) })
 	events := make([]control.Event, len(requests))
 	for i, request := range requests {
-		if request.Action == control.Submit && !request.CatchesUp {
+		if request.Action == control.Submit {
 			request.Ends = ends()
 		}
 		events[i].Request = &request
@@ -85,8 +85,8 @@ func (c Control) sourceEnds(ctx context.Context) map[string][]int64 {
 	}
 	ends := map[string][]int64{}
 	for _, in := range c.Topics.Project.Inputs {
-		if offsets := listed[c.Topics.Input(in)]; offsets != nil && !in.IsTable {
-			ends[in.StoredName] = offsets
+		if !in.IsTable {
+			ends[in.StoredName] = listed[c.Topics.Input(in)]
 		}
 	}
 	return ends

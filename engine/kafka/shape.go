@@ -51,7 +51,7 @@ func (c Control) agree(ctx context.Context, own control.Shape) (control.Platform
 	catalog, err := c.Catalog(ctx)
 	for err == nil {
 		if catalog.Shape != nil {
-			differences := catalog.Shape.Differences(own)
+			differences := catalog.Differences(own)
 			if len(differences) == 0 {
 				return catalog.Platform, c.forgetLostStarts(ctx, catalog.Shape)
 			}
@@ -70,7 +70,7 @@ func (r *Runtime) checkShape(platform *control.Platform) error {
 	if r.agreed.Shape == nil || platform.Revision <= r.agreed.Revision {
 		return nil
 	}
-	return r.topics.disagreement(without(platform.Shape.Differences(r.shape()), control.Removal))
+	return r.topics.disagreement(without(platform.Differences(r.shape()), control.Removal))
 }
 
 // CheckProject refuses a project that only shares its name with the platform.
@@ -80,7 +80,7 @@ func (c Control) CheckProject(ctx context.Context) error {
 		return err
 	}
 	own := control.ShapeOf(c.Topics.Project, nil)
-	differences := catalog.Shape.Differences(own)
+	differences := catalog.Differences(own)
 	sharesInput := slices.ContainsFunc(own.Inputs, func(in control.InputShape) bool { return catalog.Shape.Input(in.Name) != nil })
 	return c.Topics.disagreement(slices.DeleteFunc(differences, func(d control.Difference) bool {
 		return d.Input == "" || sharesInput && d.Aspect != control.OtherTopic

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/weirlab/weir/engine/control"
 	"github.com/weirlab/weir/engine/kafka"
 )
@@ -134,4 +136,51 @@ func TestOfTwoSubmissionsThatReplaceOneVersionTheSecondIsRejected(t *testing.T) 
 	if r.must(err); verdicts[0].Version != 2 || !verdicts[1].IsConflict || verdicts[1].Rejection == "" {
 		t.Errorf("the verdicts are %+v", verdicts)
 	}
+}
+
+func TestAnOldWorkerThatRestartsDoesNotBringBackWhatWasRemoved(t *testing.T) {
+	r := newRig(t, platform)
+	hooked := map[string]string{"sms": "address"}
+	r.config.Webhooks = hooked
+	r.worker("w")
+	r.config.Webhooks = nil
+	r.must(r.accept(kafka.Decision{}))
+	r.config.Webhooks = hooked
+	r.refusal("was removed before")
+}
+
+func TestACopyThatIsReadFromItsStartNotifiesNobodyAgain(t *testing.T) {
+	r := newRig(t, platform)
+	old := r.worker("w")
+	r.request("", "{{ n }}")
+	now := time.Now().UnixMilli() - r.epoch
+	original := r.record("calls", 0, now-5000, "ann", 1)
+	r.produce(original)
+	r.ping("calls", now-1000, 0, 1)
+	r.settle(old)
+	old.Kill()
+	r.change("calls: {", "calls: {topic: copy, ")
+	r.refusal("weir accept")
+	r.produce(&kgo.Record{Topic: r.config.Prefix + "copy", Value: original.Value})
+	r.must(r.accept(kafka.Decision{From: &kafka.AtStart}))
+	r.settle(r.worker("w"))
+	r.expect(1, "1")
+}
+
+func TestCatchingUpDoesNotReachASourceThatIsAddedLater(t *testing.T) {
+	r := newRig(t, platform)
+	r.worker("w")
+	submit := func(sources string, catchesUp bool) {
+		_, err := r.control().Send(r.ctx, control.Request{Action: control.Submit, CatchesUp: catchesUp, Text: "{id: t, source: " + sources + ", notify: {channel: sms, text: '{{ who }}'}}"})
+		r.must(err)
+	}
+	r.produce(r.record("calls", 0, 0, "ann", 1))
+	submit("calls", true)
+	r.change("sources:", "sources:\n  more: {key: who, format: json, partitions: 1, fields: {who: string}}")
+	w := r.worker("w")
+	r.produce(r.record("more", 0, 0, "bob", 2))
+	submit("[calls, more]", false)
+	r.produce(r.record("more", 0, 0, "cy", 3))
+	r.settle(w)
+	r.expect(0, "ann", "cy")
 }

@@ -153,13 +153,17 @@ func TestATombstoneDeletesTheRowThatWasLastWrittenUnderItsKey(t *testing.T) {
 		{"pk", "g"}, {"pk", "h"},
 		// Nothing was written under "i", so it is taken at its word.
 		{"8", "i"},
+		// j has been written again under another key.
+		{"old", "j"}, {"new", "j"},
 	}
-	for _, row := range rows {
-		r.produce(r.keyed(row[0], row[1]))
+	for n, row := range rows {
+		record := r.record("plans", 0, int64(n), row[1], 0)
+		record.Key = []byte(row[0])
+		r.produce(record)
 	}
 	r.settle(w)
 	w.Kill()
-	for _, key := range []string{rows[0][0], rows[1][0], rows[2][0], rows[3][0], "f", "f", "pk", "i"} {
+	for _, key := range []string{rows[0][0], rows[1][0], rows[2][0], rows[3][0], "f", "f", "pk", "i", "old"} {
 		tombstone := r.keyed(key, "")
 		tombstone.Value, tombstone.Timestamp = nil, time.UnixMilli(r.epoch+1000)
 		r.produce(tombstone)
@@ -169,7 +173,7 @@ func TestATombstoneDeletesTheRowThatWasLastWrittenUnderItsKey(t *testing.T) {
 	}
 	r.ping("calls", 6000, 0, 1)
 	r.settle(w)
-	r.expect(0, "f", "g")
+	r.expect(0, "f", "g", "j", "j")
 }
 
 func junk(random *rand.Rand) []byte {

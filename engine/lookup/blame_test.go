@@ -1,12 +1,14 @@
 package lookup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/weirlab/weir/engine"
 )
@@ -14,12 +16,13 @@ import (
 func TestOnlyAnErrorThatOtherKeysDoNotMeetFailsAnEvent(t *testing.T) {
 	for name, c := range map[string]struct {
 		status int
-		// lookups is how many it takes to blame the key.
+		// lookups is how many it takes to blame the key, ten seconds apart; 0 for never.
 		lookups int
 	}{
 		"a bad request":   {http.StatusBadRequest, 1},
 		"a page of HTML":  {http.StatusOK, 1},
 		"a crash":         {http.StatusInternalServerError, maxStrikes},
+		"no capacity":     {http.StatusServiceUnavailable, 0},
 		"a refused login": {http.StatusForbidden, maxStrikes},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -40,9 +43,15 @@ func TestOnlyAnErrorThatOtherKeysDoNotMeetFailsAnEvent(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer services.Close()
+			clock := time.Now()
+			services.byName["crm"].now = func() time.Time { return clock }
 			lookUp := func(key string) error {
+				clock = clock.Add(10 * time.Second)
 				_, err := services.Lookup(t.Context(), p.Services[0], key)
 				return err
+			}
+			if err := lookUp("first"); errors.Is(err, engine.ErrWrongAnswer) != (c.status == http.StatusBadRequest) {
+				t.Fatalf("before any answer: %v", err)
 			}
 			if err := lookUp("good"); err != nil {
 				t.Fatal(err)
@@ -54,7 +63,7 @@ func TestOnlyAnErrorThatOtherKeysDoNotMeetFailsAnEvent(t *testing.T) {
 				}
 			}
 			isDown.Store(false)
-			for i := 1; i <= c.lookups; i++ {
+			for i := 1; i <= cmp.Or(c.lookups, maxStrikes+1); i++ {
 				if err := lookUp("bad"); errors.Is(err, engine.ErrWrongAnswer) != (i == c.lookups) {
 					t.Fatalf("lookup %d: %v", i, err)
 				}

@@ -29,6 +29,8 @@ type backend interface {
 // A permanent error would come again for its key, so it is not retried.
 type permanent struct{ error }
 
+func (p permanent) Unwrap() error { return p.error }
+
 // Services is an engine.Services for the services of one project.
 type Services struct{ byName map[string]*service }
 
@@ -54,7 +56,10 @@ func New(p *project.Project) (*Services, error) {
 			problems.Add(diag.Place{}, fmt.Sprintf("service %q: %v", declared.Name, err))
 			continue
 		}
-		s.byName[declared.Name] = &service{backend: b, timeout: time.Duration(declared.Timeout) * time.Millisecond, slots: make(chan struct{}, declared.Concurrency)}
+		s.byName[declared.Name] = &service{
+			backend: b, blame: blame{now: time.Now},
+			timeout: time.Duration(declared.Timeout) * time.Millisecond, slots: make(chan struct{}, declared.Concurrency),
+		}
 	}
 	if err := problems.Err(); err != nil {
 		s.Close()

@@ -83,9 +83,17 @@ func (p *postgres) withFieldNames(row []byte) ([]byte, error) {
 	return json.Marshal(fields)
 }
 
-// keyClasses start the SQLSTATE codes that depend on the data: several rows, a value that
-// does not fit, and a procedure's own error. Any key would meet the others.
-var keyClasses = []string{"21", "22", "P0"}
+// These start SQLSTATE codes.
+var (
+	// keyClasses depend on the data: several rows, a value that does not fit, a procedure's own error.
+	keyClasses = []string{"21", "22", "P0"}
+	// passingClasses are connections, rollbacks, resources and an operator's doing.
+	passingClasses = []string{"08", "40", "53", "57"}
+)
+
+func hasClass(err *pgconn.PgError, classes []string) bool {
+	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(err.Code, class) })
+}
 
 func postgresCause(err error) error {
 	server, ok := errors.AsType[*pgconn.PgError](err)
@@ -95,7 +103,7 @@ func postgresCause(err error) error {
 		}
 		return httpcall.Cause(err)
 	}
-	if slices.ContainsFunc(keyClasses, func(class string) bool { return strings.HasPrefix(server.Code, class) }) {
+	if hasClass(server, keyClasses) {
 		return permanent{server}
 	}
 	return server

@@ -54,7 +54,7 @@ func (w *web) ask(ctx context.Context, key string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case jsontext.Value(answer).Kind() != '{':
-		return nil, permanent{errors.New("the answer is not a JSON object; for an unknown key, answer 404")}
+		return nil, permanent{errNoObject}
 	default:
 		return answer, nil
 	}

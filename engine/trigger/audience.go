@@ -8,17 +8,19 @@ import (
 
 // This file finds the steps that decide who gets a message, and not what it says.
 
-// markCaps fills in IsCap and LeastWait.
+// markCaps fills in IsCap, LeastWait and MostWait.
 func (c *compiler) markCaps() {
-	wait := int64(0)
+	least, most := int64(0), int64(0)
 	for _, step := range slices.Backward(c.program.Steps) {
 		switch step.Kind {
 		case Previous, Sliding, Tumbling, Hopping, Session:
 			return
 		case Delay, NotFollowedBy:
-			wait += step.Duration
+			least, most = least+step.Duration, most+step.Duration
+		case FollowedBy:
+			most += step.Duration - 1
 		case Limit, Cooldown:
-			step.IsCap, step.LeastWait = true, wait
+			step.IsCap, step.LeastWait, step.MostWait = true, least, most
 		}
 	}
 }

@@ -140,9 +140,9 @@ type Step struct {
 	// Count is a limit's.
 	Count int64
 	// IsCap marks a trigger's limit or cooldown that no window or previous follows.
-	// LeastWait is how long the steps after it hold an event at least.
-	IsCap     bool
-	LeastWait int64
+	// The steps after it hold an event for LeastWait to MostWait.
+	IsCap               bool
+	LeastWait, MostWait int64
 	// Holdouts are, for a window that closes, the earlier holdouts whose key all
 	// the events of one window share.
 	Holdouts []*Step

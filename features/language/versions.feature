@@ -371,3 +371,26 @@ Feature: Submitting, replacing and withdrawing triggers
       | length | at    | nth |
       | 20m    | 11:10 | 2   |
       | 3h     | 12:30 | 3   |
+
+  Scenario: Of two steps of one kind, the one that is left keeps its own state
+    Given I submit the trigger:
+      """
+      {id: offer, source: orders, steps: [cooldown: {for: 1m}, filter: amount > 5, cooldown: {for: 30d}], notify: {channel: push}}
+      """
+    And "orders" receives:
+      | user | amount |
+      | ann  | 9      |
+    And 10 minutes pass
+    And 1 notification is sent
+    Then this trigger is rejected with "two steps":
+      """
+      {id: offer, source: orders, steps: [filter: amount > 6, cooldown: {for: 20d}], notify: {channel: push}}
+      """
+    When I submit the trigger, dropping its unpaired state:
+      """
+      {id: offer, source: orders, steps: [filter: amount > 6, cooldown: {for: 30d}], notify: {channel: push}}
+      """
+    And "orders" receives:
+      | user | amount |
+      | ann  | 9      |
+    Then no notification is sent
