@@ -56,6 +56,7 @@ func (h *history) Sync(ctx context.Context) error {
 		return err
 	}
 	h.minutes = append(h.minutes, h.clock)
+	h.addFaultsOfKafka()
 	for _, r := range h.telemetry.Recorders() {
 		if h.feeds[r] == nil {
 			h.feeds[r] = telemetry.NewFeed(r)
@@ -79,6 +80,17 @@ func (h *history) Sync(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// addFaultsOfKafka records what only a real cluster brings about.
+func (h *history) addFaultsOfKafka() {
+	switch len(h.minutes) {
+	case 25:
+		h.telemetry.Recorders()[0].Lost(h.clock, 7)
+		h.telemetry.Recorders()[0].ClockSkew(calendar.Hour)
+	case 28:
+		h.telemetry.Recorders()[0].ClockSkew(0)
+	}
 }
 
 func record(t *testing.T) *history {

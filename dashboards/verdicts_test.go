@@ -17,7 +17,7 @@ import (
 // instance names an alert's labels as alerts.Alert does.
 func instance(labels map[string]string) string {
 	var parts []string
-	for _, name := range []string{worker, source, partition, channel, trigger} {
+	for _, name := range []string{worker, source, partition, channel, service, trigger} {
 		if labels[name] != "" {
 			parts = append(parts, name+"="+labels[name])
 		}

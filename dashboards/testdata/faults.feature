@@ -34,6 +34,7 @@ Feature: Every fault in turn, so that every panel has data and every alert fires
     And "calls.eu" receives 20 events, one every 1s:
       | id     | at  |
       | id-{i} | -1h |
+    And "calls.eu" receives the raw bytes "no event"
     And 2 minutes pass
     And the service "crm" comes back
     And the channel "sms" goes down
@@ -45,6 +46,11 @@ Feature: Every fault in turn, so that every panel has data and every alert fires
     And the generator for "calls-eu" starts
     And the engine is scaled to 3 workers
     And 15 minutes pass
+
+    When the service "crm" goes down
+    And 8 minutes pass
+    And the service "crm" comes back
+    And 10 minutes pass
 
     When checkpoints start failing
     And 12 minutes pass

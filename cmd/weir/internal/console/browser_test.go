@@ -241,14 +241,14 @@ func TestTheFormKeepsAllOfATrigger(t *testing.T) {
 	b.visit("edit/everything")
 	b.sees(".step:nth-of-type(5)", "A comment on a step.")
 	b.press("Submit")
-	b.sees("main", "Version 2 was accepted")
+	b.sees("main", "version 1 stays in force")
 
 	// Every control writes back what it shows.
 	b.press("Edit")
 	b.sees(".editor", "It fits")
 	b.evaluate(`document.querySelectorAll('.field :is(input, textarea)').forEach((each) => each.dispatchEvent(new Event('input'))), ''`)
 	b.press("Submit")
-	b.sees("main", "Version 3 was accepted")
+	b.sees("main", "Version 2 was accepted")
 	versions := get[triggerDetail](b.site, "triggers/everything").Versions
 	// A list of one key comes back as that key, which means the same.
 	if want := meaning(strings.Replace(text, "by: [user]", "by: user", 1)); versions[1].YAML != text || versions[0].YAML == text || meaning(versions[0].YAML) != want {
@@ -260,6 +260,19 @@ func TestTheFormKeepsAllOfATrigger(t *testing.T) {
 	b.enter("textarea.yaml", "{id: a, steps: [limit: {cuont: 1}], colour: red}")
 	b.press("Edit in the form")
 	b.sees(".editor", "The form has no place for “cuont” in step 1, “colour” in the trigger")
+}
+
+func TestTheEditorDropsStateOnlyWhenItIsAskedTo(t *testing.T) {
+	b := browse(t, "testdata/shop")
+	b.expect("POST triggers", `{"yaml": "{id: t, source: orders, steps: [delay: 1h], notify: {channel: push}}"}`, 200, "")
+	b.visit("edit/t")
+	b.press("Edit as YAML")
+	b.enter("textarea.yaml", "{id: t, source: orders, notify: {channel: push}}")
+	b.press("Submit")
+	b.sees(".editor", "would lose the state")
+	b.evaluate(`document.querySelector('option[value=drop]').selected = true, ''`)
+	b.press("Submit")
+	b.sees("main", "Version 2 was accepted")
 }
 
 func TestEveryPageOfTheExampleOpens(t *testing.T) {
