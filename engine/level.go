@@ -58,21 +58,22 @@ func (p *plans) levelNamed(name string) *level {
 // then hold nothing back, so each waiting event moves to its new level at once.
 func (w *Worker) levelsOf(p *plan) []*level {
 	var lane string
-	switch {
-	case p.channel != nil:
+	if p.channel != nil {
 		for _, in := range p.WaitsFor() {
 			lane += "," + in.StoredName
 		}
 		lane += "@" + p.channel.Name
-	case w.catalog.LaneChanges > 0:
-		lane = "," + strings.Join(control.Lane(p.Program), ",") + "#" + strconv.Itoa(w.catalog.LaneChanges)
-	default:
+	} else {
 		lane = "," + strings.Join(control.Lane(p.Program), ",")
+		if w.catalog.LaneChanges > 0 {
+			lane += "#" + strconv.Itoa(w.catalog.LaneChanges)
+		}
 	}
+	inputs, services := p.LaneInputs(), p.Services()
 	levels := make([]*level, p.depths)
 	for depth := range levels {
 		l := w.levelNamed(strconv.Itoa(depth) + lane)
-		l.depth, l.inputs, l.services, l.channel = depth, p.LaneInputs(), p.Services(), p.channel
+		l.depth, l.inputs, l.services, l.channel = depth, inputs, services, p.channel
 		levels[depth] = l
 	}
 	return levels

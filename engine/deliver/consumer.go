@@ -99,7 +99,7 @@ func (c *consumer) run(parent context.Context) (err error) {
 	topic := c.Project.Topic("notifications")
 	c.client, err = kgo.NewClient(slices.Concat(c.Kafka, []kgo.Opt{
 		kgo.WithContext(life),
-		kgo.ConsumerGroup(c.Project.Topic("deliver." + c.channel.Name)),
+		kgo.ConsumerGroup(c.Project.DeliveryGroup(c.channel.Name)),
 		kgo.ConsumeTopics(topic),
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()),
 		kgo.FetchMaxBytes(4 << 20),

@@ -14,8 +14,6 @@ import (
 
 // This file holds an operator's deliberate changes to a platform.
 
-var errOvertaken = errors.New("the platform has been changed meanwhile; look again, and repeat the command")
-
 // A Decision settles what a change of shape leaves open.
 type Decision struct {
 	// From is where to start in a source's new topic, or nil.
@@ -52,10 +50,7 @@ func (c Control) Accept(ctx context.Context, shape control.Shape, decision Decis
 	if err := errors.Join(append(problems, err)...); err != nil {
 		return nil, err
 	}
-	_, counts, err := c.change(ctx, catalog, shape, a.moves, resets...)
-	if err == nil && !counts {
-		err = errOvertaken
-	}
+	_, err = c.change(ctx, catalog, shape, a.moves, resets...)
 	return a.changes, err
 }
 
@@ -152,9 +147,6 @@ func (c Control) move(ctx context.Context, move control.Move) error {
 	if catalog.Shape == nil {
 		return errors.New("no worker of this version has run on the platform yet; start one first")
 	}
-	_, counts, err := c.change(ctx, catalog, *catalog.Shape, []control.Move{move})
-	if err == nil && !counts {
-		err = errOvertaken
-	}
+	_, err = c.change(ctx, catalog, *catalog.Shape, []control.Move{move})
 	return err
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/weirlab/weir/engine/control"
 )
 
+var errOvertaken = errors.New("the platform has been changed meanwhile; look again, and repeat the command")
+
 func (r *Runtime) shape() control.Shape { return control.ShapeOf(r.topics.Project, r.config.Webhooks) }
 
 // forgetLostStarts drops the starts of delivery that are past the end of the notifications
@@ -59,7 +61,11 @@ func (c Control) agree(ctx context.Context, own control.Shape) (control.Platform
 				return control.Platform{}, err
 			}
 		}
-		catalog, _, err = c.change(ctx, catalog, own, nil)
+		catalog, err = c.change(ctx, catalog, own, nil)
+		// Another worker may have recorded the same shape.
+		if errors.Is(err, errOvertaken) {
+			err = nil
+		}
 	}
 	return control.Platform{}, err
 }
@@ -104,22 +110,25 @@ func (t Topics) disagreement(differences []control.Difference) error {
 }
 
 // change writes the one that follows a catalog, with some requests behind it. It returns
-// the catalog after that, and whether another writer has not been quicker.
-func (c Control) change(ctx context.Context, before *control.Catalog, shape control.Shape, moves []control.Move, requests ...control.Request) (after *control.Catalog, counts bool, err error) {
+// the catalog after that, with errOvertaken if another writer has been quicker.
+func (c Control) change(ctx context.Context, before *control.Catalog, shape control.Shape, moves []control.Move, requests ...control.Request) (after *control.Catalog, err error) {
 	shape.Channels = slices.Clone(shape.Channels)
 	for i, channel := range shape.Channels {
 		shape.Channels[i].DeliversFrom, err = c.deliversFrom(ctx, before.Shape, channel.Name)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 	}
 	change := control.Event{Change: &control.Change{Follows: before.Revision, Shape: shape, Moves: moves}}
 	offsets, err := c.write(ctx, append([]control.Event{change}, c.eventsOf(ctx, requests...)...)...)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	after, err = c.catalogUpTo(ctx, offsets[0]+1)
-	return after, err == nil && after.Revised == offsets[0], err
+	if err == nil && after.Revised != offsets[0] {
+		err = errOvertaken
+	}
+	return after, err
 }
 
 // deliversFrom keeps a channel's first webhook from getting what was sent before it.
@@ -129,7 +138,7 @@ func (c Control) deliversFrom(ctx context.Context, recorded *control.Shape, chan
 	}
 	// On a platform of format 1, only the group tells whether the channel has had a webhook.
 	if recorded == nil {
-		offsets, err := kadm.NewClient(c.Client).FetchOffsets(ctx, c.Topics.Own(engine.Topic("deliver."+channel)))
+		offsets, err := kadm.NewClient(c.Client).FetchOffsets(ctx, c.Topics.Prefix+c.Topics.Project.DeliveryGroup(channel))
 		if errors.Is(err, kerr.GroupIDNotFound) {
 			err = nil
 		}

@@ -100,9 +100,7 @@ func (t Topics) Specs(shards int) []TopicSpec {
 		if in.IsTable {
 			spec.Configs["cleanup.policy"] = "compact"
 		}
-		if !slices.ContainsFunc(specs, func(other TopicSpec) bool { return other.Name == spec.Name }) {
-			specs = append(specs, spec)
-		}
+		specs = append(specs, spec)
 	}
 	return specs
 }

@@ -48,6 +48,9 @@ type Engine struct {
 // Topic returns the name of one of Weir's own topics, such as "notifications".
 func (p *Project) Topic(role string) string { return p.Name + "." + role }
 
+// DeliveryGroup returns the consumer group that takes a channel's notifications to its webhook.
+func (p *Project) DeliveryGroup(channel string) string { return p.Topic("deliver." + channel) }
+
 // ownRoles end the names of the topics that Weir writes.
 var ownRoles = []string{"audit", "clock", "control", "exchange", "notifications", "rates", "rejects", "state", "withheld"}
 

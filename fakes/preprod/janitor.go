@@ -105,7 +105,7 @@ func (j *janitor) cutInputs(cuts kadm.Offsets, status *engine.Status) {
 func (j *janitor) cutOutputs(ctx context.Context, cuts kadm.Offsets, ends kadm.ListedOffsets) error {
 	var groups []string
 	for _, channel := range j.Project.Channels {
-		groups = append(groups, j.Project.Topic("deliver."+channel.Name))
+		groups = append(groups, j.Project.DeliveryGroup(channel.Name))
 	}
 	delivered := j.admin.FetchManyOffsets(ctx, groups...)
 	for _, role := range []engine.Topic{engine.NotificationsTopic, engine.WithheldTopic, engine.RejectsTopic} {
