@@ -64,6 +64,11 @@ func over(window int64, q tm.Query) Term {
 
 func above(left Term, offset float64) Test { return Test{Left: left, Offset: offset} }
 
+// exceeds tests whether a gauge is above the threshold.
+func exceeds(gauge tm.Query) func(limits) []Test {
+	return func(l limits) []Test { return []Test{above(over(latest, gauge), l.threshold)} }
+}
+
 // exceedsShare tests whether one counter grew by more than a share of another.
 func exceedsShare(part, whole *tm.Metric, label string, window int64) func(limits) []Test {
 	return func(l limits) []Test {
@@ -97,9 +102,7 @@ var definitions = []*Definition{{
 	Name: "ConsumerLag", Severity: "critical", Dashboard: "sources",
 	Summary: "The engine is behind on {{ $labels.source }}",
 	subject: tm.SourceLabel, scale: duration, defaults: limits{threshold: 120, wait: 2 * calendar.Minute},
-	tests: func(l limits) []Test {
-		return []Test{above(over(latest, tm.LagSeconds.By(tm.SourceLabel)), l.threshold)}
-	},
+	tests: exceeds(tm.LagSeconds.By(tm.SourceLabel)),
 }, {
 	Name: "WatermarkStalled", Severity: "critical", Dashboard: "event-time",
 	Summary: "Partition {{ $labels.partition }} of {{ $labels.source }} holds its triggers back",
@@ -162,16 +165,12 @@ var definitions = []*Definition{{
 	Name: "RecordsLost", Severity: "critical", Dashboard: "sources",
 	Summary: "Records of {{ $labels.source }} were deleted before they were read",
 	subject: tm.SourceLabel, scale: count,
-	tests: func(l limits) []Test {
-		return []Test{above(over(latest, tm.RecentlyLost.By(tm.SourceLabel)), l.threshold)}
-	},
+	tests: exceeds(tm.RecentlyLost.By(tm.SourceLabel)),
 }, {
 	Name: "ClockWrong", Severity: "critical", Dashboard: "checkpoints",
 	Summary: "The clock of worker {{ $labels.worker }} differs from the brokers'",
 	scale:   duration, defaults: limits{threshold: 30},
-	tests: func(l limits) []Test {
-		return []Test{above(over(latest, tm.ClockSkew.By(tm.WorkerLabel)), l.threshold)}
-	},
+	tests: exceeds(tm.ClockSkew.By(tm.WorkerLabel)),
 }, {
 	Name: "ServiceFailing", Severity: "critical", Dashboard: "triggers",
 	Summary: "Calls to {{ $labels.service }} fail",
@@ -181,9 +180,7 @@ var definitions = []*Definition{{
 	Name: "ServiceDelaying", Severity: "critical", Dashboard: "triggers",
 	Summary: "{{ $labels.service }} holds its triggers back",
 	subject: tm.ServiceLabel, scale: duration, defaults: limits{threshold: 120, wait: 2 * calendar.Minute},
-	tests: func(l limits) []Test {
-		return []Test{above(over(latest, tm.ServiceDelay.By(tm.ServiceLabel)), l.threshold)}
-	},
+	tests: exceeds(tm.ServiceDelay.By(tm.ServiceLabel)),
 }}
 
 // Definitions returns every alert.

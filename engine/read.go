@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/weirlab/weir/engine/audit"
 	"github.com/weirlab/weir/engine/project"
@@ -79,11 +78,9 @@ func (w *Worker) understand(r *reading) {
 		r.cause = Malformed
 	case r.in.MaxAhead > 0 && r.time-r.arrival > r.in.MaxAhead:
 		r.cause, r.err = Ahead, fmt.Errorf("it is dated %s after its arrival, which is more than max_ahead (%s)",
-			durationText(r.time-r.arrival), durationText(r.in.MaxAhead))
+			value.DurationText(r.time-r.arrival), value.DurationText(r.in.MaxAhead))
 	}
 }
-
-func durationText(ms int64) string { return value.OfDuration(ms).Text(time.UTC) }
 
 func (h Header) time() (ms int64, isTime bool) {
 	ms, err := strconv.ParseInt(wire.View(h.Value), 10, 64)
@@ -217,7 +214,7 @@ func (w *Worker) account(r *reading, watermark int64) {
 	case r.time < watermark:
 		fate = audit.Late
 		counts.LateBy.Observe(watermark - r.time)
-		w.rejectRecord(r, Late, fmt.Sprintf("it is %s behind the watermark of its partition", durationText(watermark-r.time)), watermark)
+		w.rejectRecord(r, Late, fmt.Sprintf("it is %s behind the watermark of its partition", value.DurationText(watermark-r.time)), watermark)
 	}
 	w.tally.Event(in.Name, r.time, r.producer, entity, fate)
 }

@@ -3,7 +3,8 @@ package engine
 import (
 	"encoding/json"
 	"slices"
-	"strings"
+
+	"github.com/weirlab/weir/engine/diag"
 )
 
 // A reject must fit a record, whatever it is about.
@@ -16,7 +17,7 @@ const (
 
 // rejectRecord sets aside a record that no trigger will see.
 func (w *Worker) rejectRecord(r *reading, cause Cause, reason string, watermark int64) {
-	reject := Reject{Position: Position{r.in.Name, r.partition, r.Offset}, Cause: cause, Reason: shortened(reason, maxReasonBytes), Key: r.key, Value: r.Value}
+	reject := Reject{Position: Position{r.in.Name, r.partition, r.Offset}, Cause: cause, Reason: diag.Shortened(reason, maxReasonBytes), Key: r.key, Value: r.Value}
 	if len(r.body) == len(r.Value) && len(r.prefix) <= maxPrefixBytes {
 		reject.Schema = r.prefix
 	}
@@ -37,7 +38,7 @@ func (w *Worker) rejectRecord(r *reading, cause Cause, reason string, watermark 
 func (w *Worker) rejectEvent(p *plan, e *event, cause Cause, err error) {
 	position, key := w.positionOf(e)
 	time := e.time
-	reject := Reject{Position: position, Cause: cause, Reason: shortened(err.Error(), maxReasonBytes), Trigger: p.ID, Key: key, Time: &time, Value: slices.Concat(e.prefix, e.body)}
+	reject := Reject{Position: position, Cause: cause, Reason: diag.Shortened(err.Error(), maxReasonBytes), Trigger: p.ID, Key: key, Time: &time, Value: slices.Concat(e.prefix, e.body)}
 	if p.channel != nil {
 		reject.Trigger, reject.Reason = e.notice.trigger, "the policy of channel "+p.ID+": "+reject.Reason
 		reject.Value = e.notice.appendJSON(nil, e.env.Now, "", e.born)
@@ -65,13 +66,6 @@ func (w *Worker) reject(reject Reject, most int) {
 	encoded, err := json.Marshal(reject)
 	w.fail(err)
 	w.emit(Output{Topic: RejectsTopic, Key: []byte(reject.Key), Value: encoded})
-}
-
-func shortened(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "..."
 }
 
 func increment[K comparable](counts *map[K]int64, key K) {

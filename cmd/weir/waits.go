@@ -3,11 +3,10 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
+	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/project"
 	"github.com/weirlab/weir/engine/trigger"
 	"github.com/weirlab/weir/engine/value"
@@ -23,7 +22,7 @@ func printWaits(out io.Writer, p *project.Project, files []trigger.File) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", file.Program.ID, durationText(wait), strings.Join(reasons, ", "))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", file.Program.ID, value.DurationText(wait), strings.Join(reasons, ", "))
 	}
 	if len(files) > 0 {
 		fmt.Fprintln(table)
@@ -31,8 +30,6 @@ func printWaits(out io.Writer, p *project.Project, files []trigger.File) error {
 	fmt.Fprintln(table, "ok: the project is valid")
 	return table.Flush()
 }
-
-func durationText(ms int64) string { return value.OfDuration(ms).Text(time.UTC) }
 
 func longestLateness(inputs []*project.Input) (longest int64) {
 	for _, in := range inputs {
@@ -45,7 +42,7 @@ func longestLateness(inputs []*project.Input) (longest int64) {
 func waitOf(p *project.Project, program *trigger.Program, files []trigger.File) (wait int64, reasons []string, err error) {
 	wait = longestLateness(program.WaitsFor())
 	for _, in := range program.WaitsFor() {
-		reasons = append(reasons, fmt.Sprintf("%s (lateness %s)", in.Name, durationText(in.Lateness)))
+		reasons = append(reasons, fmt.Sprintf("%s (lateness %s)", in.Name, value.DurationText(in.Lateness)))
 	}
 	if len(reasons) == 0 {
 		reasons = append(reasons, "nothing")
@@ -61,7 +58,7 @@ func waitOf(p *project.Project, program *trigger.Program, files []trigger.File) 
 	reason := "then the policy of " + channel.Name
 	if behind, slowest := policyWait(policy, channel, files); behind > wait {
 		wait = behind
-		reason += fmt.Sprintf(", which is %s behind for %s", durationText(behind), slowest)
+		reason += fmt.Sprintf(", which is %s behind for %s", value.DurationText(behind), slowest)
 	}
 	return wait, append(reasons, reason), nil
 }
@@ -71,16 +68,19 @@ func policyWait(policy *trigger.Program, channel *project.Channel, files []trigg
 	if !policy.DependsOnOrder() {
 		return 0, ""
 	}
-	var lateness []int64
+	least := calendar.MaxDuration
 	for _, file := range files {
-		if program := file.Program; program.Notify.Channel == channel && !program.Shadow {
-			lateness = append(lateness, longestLateness(program.LaneInputs()))
-			if slices.Max(lateness) > behind {
-				behind, slowest = slices.Max(lateness), program.ID
-			}
+		program := file.Program
+		if program.Notify.Channel != channel || program.Shadow {
+			continue
+		}
+		lateness := longestLateness(program.LaneInputs())
+		least = min(least, lateness)
+		if lateness > behind {
+			behind, slowest = lateness, program.ID
 		}
 	}
-	behind = min(behind, slices.Min(lateness)+channel.Wait)
+	behind = min(behind, least+channel.Wait)
 	if tables := longestLateness(policy.WaitsFor()); tables > behind {
 		return tables, "its tables"
 	}

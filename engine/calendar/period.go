@@ -50,7 +50,7 @@ func (p *Period) String() string {
 	case Week:
 		return "1w"
 	default:
-		return value.OfDuration(p.length).Text(time.UTC)
+		return value.DurationText(p.length)
 	}
 }
 

@@ -2,7 +2,6 @@ package control
 
 import (
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/weirlab/weir/engine/diag"
@@ -61,7 +60,7 @@ func (v Verdict) rejected(reason string) Verdict {
 
 func (v Verdict) bounded() Verdict {
 	if len(v.Rejection) > maxRejectionBytes {
-		return v.rejected(strings.ToValidUTF8(v.Rejection[:maxRejectionBytes], "") + "...")
+		return v.rejected(diag.Shortened(v.Rejection, maxRejectionBytes))
 	}
 	if encoded, _ := (Event{Verdict: &v}).Encode(); len(encoded) > maxVerdictBytes {
 		return v.rejected(fmt.Sprintf("the keys and aggregates of this request are longer than the limit of %d KiB; name their parts in a set step", maxVerdictBytes>>10))

@@ -3,7 +3,6 @@ package control
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -53,7 +52,7 @@ func signature(step *trigger.Step) string {
 	text := string(step.Kind)
 	switch step.Kind {
 	case trigger.Sliding, trigger.Hopping, trigger.Session:
-		text += " " + value.OfDuration(step.Duration).Text(time.UTC)
+		text += " " + value.DurationText(step.Duration)
 	}
 	if step.Period != nil {
 		text += " per " + step.Period.String()

@@ -46,8 +46,13 @@ func Suggest(word string, known []string) string {
 // Quote returns a user's text in quotes for a message, cut short if it is long.
 func Quote(text string) string {
 	const shown = 60
-	if len(text) > shown {
-		return strconv.Quote(strings.ToValidUTF8(text[:shown], "") + "...")
+	return strconv.Quote(Shortened(text, shown))
+}
+
+// Shortened cuts a text that has more than some bytes, and marks the cut.
+func Shortened(text string, most int) string {
+	if len(text) <= most {
+		return text
 	}
-	return strconv.Quote(text)
+	return strings.ToValidUTF8(text[:most], "") + "..."
 }

@@ -181,3 +181,6 @@ func AppendKeyPart(dst []byte, v Value) []byte {
 	}
 	return append(dst, 0, 1)
 }
+
+// DurationText returns some milliseconds as a trigger would write them.
+func DurationText(ms int64) string { return OfDuration(ms).Text(nil) }

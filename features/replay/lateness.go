@@ -6,6 +6,7 @@ import (
 	"github.com/weirlab/weir/engine"
 	"github.com/weirlab/weir/engine/calendar"
 	"github.com/weirlab/weir/engine/project"
+	"github.com/weirlab/weir/engine/value"
 )
 
 // delays counts, for one input's events, the least lateness that would keep each.
@@ -57,8 +58,8 @@ func (d *delays) advice(in *project.Input) string {
 		return `is sorted by time and has no "@arrival", so it tells nothing about lateness`
 	}
 	all := d.keeping(1)
-	text := fmt.Sprintf("%s keeps 99%%, %s keeps 99.9%%, %s keeps all", showDuration(d.keeping(0.99)), showDuration(d.keeping(0.999)), showDuration(all))
-	switch lateness := showDuration(in.Lateness); {
+	text := fmt.Sprintf("%s keeps 99%%, %s keeps 99.9%%, %s keeps all", value.DurationText(d.keeping(0.99)), value.DurationText(d.keeping(0.999)), value.DurationText(all))
+	switch lateness := value.DurationText(in.Lateness); {
 	case d.longest <= in.Lateness && all < in.Lateness/2:
 		text += "; its lateness of " + lateness + " makes triggers wait longer than this traffic needs"
 	case d.longest <= in.Lateness:

@@ -18,8 +18,6 @@ import (
 
 func showTime(t int64, p *project.Project) string { return value.OfTime(t).Text(p.Zone) }
 
-func showDuration(ms int64) string { return value.OfDuration(ms).Text(nil) }
-
 func counted(n int64, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -99,7 +97,7 @@ func describe(step *trigger.Step) string {
 	case step.Service != nil:
 		return string(step.Kind) + " " + step.Service.Name
 	case step.Duration > 0:
-		return string(step.Kind) + " " + showDuration(step.Duration)
+		return string(step.Kind) + " " + value.DurationText(step.Duration)
 	case step.Kind == trigger.Limit:
 		return "limit " + strconv.FormatInt(step.Count, 10)
 	}

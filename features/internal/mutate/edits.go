@@ -92,7 +92,7 @@ func nearDurations(text string) []string {
 	length, _ := calendar.ParseDuration(text)
 	for _, unit := range []int64{calendar.Day, calendar.Hour, calendar.Minute, calendar.Second, 1} {
 		if length > unit && length%unit == 0 {
-			return []string{value.OfDuration(length - unit).Text(nil), value.OfDuration(length + unit).Text(nil)}
+			return []string{value.DurationText(length - unit), value.DurationText(length + unit)}
 		}
 	}
 	return nil
